@@ -1,0 +1,281 @@
+package object
+
+import (
+	"iter"
+	"slices"
+	"unsafe"
+)
+
+// A Dict is the storage of a dict, a set or a frozenset: a hash table that keeps
+// the order of insertion. The zero Dict is empty.
+//
+// Most dicts are records with a few string keys, which a scan finds sooner than
+// a hash does. So the index is built only for more than smallDict entries.
+type Dict struct {
+	entries []Entry
+	index   *dictIndex
+	Class   *Class
+	holes   int32 // deleted entries, which hold Absent as their key
+	first   int32 // no live entry comes before this one
+}
+
+// An Entry is a key with its value. In a set the value is None.
+type Entry struct{ Key, Value Value }
+
+// dictIndex is open addressing with linear probing. A slot holds the low half of
+// a key's hash above its entry's position plus one. The slots of deleted entries
+// stay until the next rebuild, and match nothing.
+type dictIndex struct {
+	slots []uint64
+	used  int
+}
+
+const smallDict = 8
+
+// NewDict returns an empty table with room for size entries.
+func NewDict(size int) *Dict {
+	switch {
+	case size == 0:
+		return new(Dict)
+	case size <= 2:
+		d := new(struct {
+			Dict
+			room [2]Entry
+		})
+		d.entries = d.room[:0]
+		return &d.Dict
+	case size <= 4:
+		d := new(struct {
+			Dict
+			room [4]Entry
+		})
+		d.entries = d.room[:0]
+		return &d.Dict
+	}
+	return &Dict{entries: make([]Entry, 0, size)}
+}
+
+// AsDict returns the dict that d stores.
+func (d *Dict) AsDict() Value { return tagged(KindDict, unsafe.Pointer(d)) }
+
+// AsSet returns the set that d stores.
+func (d *Dict) AsSet() Value { return tagged(KindSet, unsafe.Pointer(d)) }
+
+// AsFrozenSet returns the frozenset that d stores.
+func (d *Dict) AsFrozenSet() Value { return tagged(KindFrozenSet, unsafe.Pointer(d)) }
+
+// Dict returns the storage of a dict, and nil for any other value.
+func (v Value) Dict() *Dict {
+	if v.n != uint64(KindDict)<<kindShift || v.IsInt() || v.IsFloat() {
+		return nil
+	}
+	return (*Dict)(v.p)
+}
+
+// Table returns the storage of a dict, set or frozenset, and nil for any other value.
+func (v Value) Table() *Dict {
+	if v.Kind()-KindDict > KindFrozenSet-KindDict {
+		return nil
+	}
+	return (*Dict)(v.p)
+}
+
+// Len returns the number of entries.
+func (d *Dict) Len() int { return len(d.entries) - int(d.holes) }
+
+// Get returns the value of key. It fails if key cannot be hashed.
+func (d *Dict) Get(key Value) (v Value, found bool, err error) {
+	at, _, err := d.find(key)
+	if at < 0 {
+		return None, false, err
+	}
+	return d.entries[at].Value, true, nil
+}
+
+// Field returns the value of a string key.
+func (d *Dict) Field(name string) (Value, bool) {
+	if at := d.Slot(Str(name)); at != nil {
+		return *at, true
+	}
+	return None, false
+}
+
+// Slot returns the place of the value of key, good until d next grows or
+// shrinks. It is nil if key is missing or cannot be hashed.
+func (d *Dict) Slot(key Value) *Value {
+	if at, _, _ := d.find(key); at >= 0 {
+		return &d.entries[at].Value
+	}
+	return nil
+}
+
+// find returns the position of key or -1, and its hash where d has an index.
+func (d *Dict) find(key Value) (at int, h uint32, err error) {
+	plain := key.IsStr() && key.n&lengthMask <= shortLength
+	if plain && d.index == nil {
+		for i := range d.entries {
+			if k := &d.entries[i].Key; k.n == key.n && (k.p == key.p || k.IsStr() && k.Str() == key.Str()) {
+				return i, 0, nil
+			}
+		}
+		return -1, 0, nil
+	}
+	parts := 0
+	full, err := hash(key, &parts)
+	if err != nil {
+		return -1, 0, err
+	}
+	h = uint32(full)
+	if d.index == nil {
+		return slices.IndexFunc(d.entries, func(e Entry) bool { return keyEqual(e.Key, key) }), h, nil
+	}
+	slots := d.index.slots
+	for i := int(h); ; i++ {
+		slot := slots[i&(len(slots)-1)]
+		if slot == 0 {
+			return -1, h, nil
+		}
+		if at := int(uint32(slot)) - 1; uint32(slot>>32) == h && at < len(d.entries) {
+			if k := d.entries[at].Key; k.Is(key) || keyEqual(k, key) {
+				return at, h, nil
+			}
+		}
+	}
+}
+
+// Set gives key a value. An equal key that is there already stays, in its place.
+func (d *Dict) Set(key, v Value) error {
+	at, h, err := d.find(key)
+	switch {
+	case err != nil:
+		return err
+	case at >= 0:
+		d.entries[at].Value = v
+		return nil
+	}
+	d.entries = append(d.entries, Entry{key, v})
+	switch {
+	case d.index != nil && 3*(d.index.used+1) <= 2*len(d.index.slots):
+		d.index.add(h, len(d.entries)-1)
+	case len(d.entries) > smallDict || d.index != nil:
+		d.rebuild()
+	}
+	return nil
+}
+
+// SetField gives a string key a value.
+func (d *Dict) SetField(name string, v Value) {
+	_ = d.Set(Str(name), v) // a string can always be hashed
+}
+
+// Append adds an entry whose key the caller knows to be hashable and missing.
+func (d *Dict) Append(key, v Value) {
+	if d.index == nil && len(d.entries) < smallDict {
+		d.entries = append(d.entries, Entry{key, v})
+		return
+	}
+	_ = d.Set(key, v)
+}
+
+func (x *dictIndex) add(h uint32, at int) {
+	for i := int(h); ; i++ {
+		if slot := &x.slots[i&(len(x.slots)-1)]; *slot == 0 {
+			*slot = uint64(h)<<32 | uint64(at+1)
+			x.used++
+			return
+		}
+	}
+}
+
+// rebuild drops the holes and makes an index with room to double.
+func (d *Dict) rebuild() {
+	if d.holes > 0 {
+		d.entries = slices.DeleteFunc(d.entries, func(e Entry) bool { return e.Key.IsAbsent() })
+		d.holes, d.first = 0, 0
+	}
+	d.index = nil
+	if len(d.entries) <= smallDict {
+		return
+	}
+	size := 32
+	for size < 3*len(d.entries) {
+		size *= 2
+	}
+	d.index = &dictIndex{slots: make([]uint64, size)}
+	for at, e := range d.entries {
+		parts := 0
+		h, _ := hash(e.Key, &parts) // it was hashed when it came in
+		d.index.add(uint32(h), at)
+	}
+}
+
+// Delete removes key and returns the value that it had.
+func (d *Dict) Delete(key Value) (v Value, found bool, err error) {
+	at, _, err := d.find(key)
+	if at < 0 {
+		return None, false, err
+	}
+	v = d.entries[at].Value
+	d.entries[at] = Entry{Key: Absent}
+	d.holes++
+	for n := len(d.entries); n > 0 && d.entries[n-1].Key.IsAbsent(); n-- {
+		d.entries, d.holes = d.entries[:n-1], d.holes-1
+	}
+	d.first = min(d.first, int32(len(d.entries)))
+	for int(d.first) < len(d.entries) && d.entries[d.first].Key.IsAbsent() {
+		d.first++
+	}
+	if int(d.holes) > smallDict+d.Len() {
+		d.rebuild()
+	}
+	return v, true, nil
+}
+
+// Clear removes every entry.
+func (d *Dict) Clear() { *d = Dict{Class: d.Class} }
+
+// Clone returns a shallow copy of the same class, with every entry at the same position.
+func (d *Dict) Clone() *Dict {
+	c := NewDict(len(d.entries))
+	entries := append(c.entries, d.entries...)
+	*c = *d
+	c.entries = entries
+	if d.index != nil {
+		c.index = &dictIndex{slices.Clone(d.index.slots), d.index.used}
+	}
+	return c
+}
+
+// Next returns the first entry at or after a position, and the position to go on
+// from, which is 0 when there is no such entry. Iteration starts at 0.
+func (d *Dict) Next(position int) (e Entry, next int) {
+	for at := max(position, int(d.first)); at < len(d.entries); at++ {
+		if !d.entries[at].Key.IsAbsent() {
+			return d.entries[at], at + 1
+		}
+	}
+	return Entry{}, 0
+}
+
+// Last returns the newest entry of a table that is not empty.
+func (d *Dict) Last() Entry { return d.entries[len(d.entries)-1] }
+
+// All yields the entries in order.
+func (d *Dict) All() iter.Seq2[Value, Value] {
+	return func(yield func(Value, Value) bool) {
+		for at := int(d.first); at < len(d.entries); at++ {
+			if e := d.entries[at]; !e.Key.IsAbsent() && !yield(e.Key, e.Value) {
+				return
+			}
+		}
+	}
+}
+
+// Keys returns the keys in order, in a new slice.
+func (d *Dict) Keys() []Value {
+	keys := make([]Value, 0, d.Len())
+	for key := range d.All() {
+		keys = append(keys, key)
+	}
+	return keys
+}

@@ -1,0 +1,87 @@
+// Package tool says what a program can call: Go functions, the tools of MCP
+// servers, recorded calls and other programs all become a [Tool].
+package tool
+
+import (
+	"context"
+
+	"github.com/treelang/treelang/value"
+)
+
+// A Tool is a definition with the function that carries it out. Do not change
+// one after adding it to a [Set].
+type Tool struct {
+	Server      string // empty for a tool that belongs to none
+	Name        string // as its server spells it
+	Description string
+	// InputSchema is a JSON Schema. The order of its properties is the order of
+	// positional arguments. Null takes any named arguments, unchecked.
+	InputSchema  value.Value
+	OutputSchema value.Value // describes what Call returns; null if unknown
+	Effects      Effects
+	Timing       Timing
+
+	// Instant says that Call returns at once, so a run makes the call on its own
+	// goroutine, with no scheduling. Nothing can cancel such a call.
+	Instant bool
+	// MaxConcurrency bounds one run's calls in flight to all the tools of Server.
+	// Zero leaves only the run's own limit.
+	MaxConcurrency int
+
+	// Call carries the tool out. It is nil for a definition alone.
+	Call Handler
+	// CallRaw is Call for raw(…): it gives the whole MCP result. If it is nil, one
+	// is made from the result of Call.
+	CallRaw Handler
+	// Program is set, in place of Call, on a tool that was made from a program.
+	Program Program
+}
+
+// A Handler carries out one call. It must be safe for concurrent use.
+type Handler func(ctx context.Context, args Args) (value.Value, error)
+
+// A Program is a *treelang.Program that serves as a tool. It runs inside the run
+// that calls it, under that run's limits and policy.
+type Program interface {
+	// Tools returns the tools that the program can call.
+	Tools() []*Tool
+}
+
+// ID returns server.tool, or the name alone for a tool without a server.
+func (t *Tool) ID() string {
+	if t.Server == "" {
+		return t.Name
+	}
+	return t.Server + "." + t.Name
+}
+
+// Effects is the set of promises that a tool makes. The empty set promises
+// nothing: the tool writes.
+type Effects uint8
+
+// The promises.
+const (
+	ReadOnly      Effects = 1 << iota // it changes nothing, so its calls may overlap
+	Pure                              // it changes nothing, and a call whose result is unused may be dropped
+	Deterministic                     // equal arguments give equal results
+	Idempotent                        // a second equal call changes nothing more, so it may be retried
+)
+
+// Has reports whether e holds every promise of want.
+func (e Effects) Has(want Effects) bool { return e&want == want }
+
+// Writes reports whether a call may change something.
+func (e Effects) Writes() bool { return e&(ReadOnly|Pure) == 0 }
+
+// Repeatable reports whether a call may be made again after a failure.
+func (e Effects) Repeatable() bool { return e&(ReadOnly|Pure|Idempotent) != 0 }
+
+// Timing says when a call that does not write may start.
+type Timing uint8
+
+// The timings.
+const (
+	Early   Timing = iota // as soon as its arguments are known
+	InTurn                // only when the program reaches it, as for a clock; other calls may pass it
+	Barrier               // in order, like a write, as for a sleep
+)
