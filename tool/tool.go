@@ -4,12 +4,13 @@ package tool
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/treelang/treelang/value"
 )
 
 // A Tool is a definition with the function that carries it out. Do not change
-// one after adding it to a [Set].
+// one after its first use or after adding it to a [Set]: change a [Tool.Clone].
 type Tool struct {
 	Server      string // empty for a tool that belongs to none
 	Name        string // as its server spells it
@@ -35,6 +36,18 @@ type Tool struct {
 	CallRaw Handler
 	// Program is set, in place of Call, on a tool that was made from a program.
 	Program Program
+
+	input atomic.Pointer[input] // read from InputSchema at first use
+}
+
+// Clone returns a copy of t whose fields may be changed.
+func (t *Tool) Clone() *Tool {
+	return &Tool{
+		Server: t.Server, Name: t.Name, Description: t.Description,
+		InputSchema: t.InputSchema, OutputSchema: t.OutputSchema,
+		Effects: t.Effects, Timing: t.Timing, Instant: t.Instant, MaxConcurrency: t.MaxConcurrency,
+		Call: t.Call, CallRaw: t.CallRaw, Program: t.Program,
+	}
 }
 
 // A Handler carries out one call. It must be safe for concurrent use.
