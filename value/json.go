@@ -1,8 +1,7 @@
 package value
 
 import (
-	"encoding/json"
-
+	"github.com/treelang/treelang/internal/codec"
 	"github.com/treelang/treelang/internal/object"
 )
 
@@ -15,18 +14,15 @@ func Parse(data []byte) (Value, error) {
 // Of converts a Go value by the rules of [encoding/json], except that a Go float
 // stays a float even when it is whole.
 func Of(x any) (Value, error) {
-	data, err := json.Marshal(x)
-	if err != nil {
-		return Value{}, err
-	}
-	return Parse(data)
+	v, err := codec.Encode(x)
+	return Value(v), err
 }
 
 // Decode stores v in the Go value that target points to, by the rules of
-// [encoding/json].
-func (v Value) Decode(target any) error {
-	return json.Unmarshal(object.AppendJSON(nil, v.raw()), target)
-}
+// [encoding/json], except that no integer is rounded: an any gets an int64, or a
+// *big.Int if that is too small. A whole float such as 2.0 fits in a Go integer.
+// An error says where the data does not fit, and does not quote it.
+func (v Value) Decode(target any) error { return codec.Decode(v.raw(), target) }
 
 // String returns v as compact JSON.
 func (v Value) String() string { return string(object.AppendJSON(nil, v.raw())) }
