@@ -36,6 +36,9 @@ type Tool struct {
 	CallRaw Handler
 	// Program is set, in place of Call, on a tool that was made from a program.
 	Program Program
+	// Sources holds the [Tool.ID] of each other tool whose data this one gives, as a
+	// tool that reads back stored results does. Flow rules take it for each of them.
+	Sources []string
 
 	input atomic.Pointer[input] // read from InputSchema at first use
 }
@@ -46,7 +49,7 @@ func (t *Tool) Clone() *Tool {
 		Server: t.Server, Name: t.Name, Description: t.Description,
 		InputSchema: t.InputSchema, OutputSchema: t.OutputSchema,
 		Effects: t.Effects, Timing: t.Timing, Instant: t.Instant, MaxConcurrency: t.MaxConcurrency,
-		Call: t.Call, CallRaw: t.CallRaw, Program: t.Program,
+		Call: t.Call, CallRaw: t.CallRaw, Program: t.Program, Sources: t.Sources,
 	}
 }
 

@@ -1,0 +1,116 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/treelang/treelang/internal/schema"
+	"github.com/treelang/treelang/value"
+)
+
+type ruleKind string
+
+const (
+	allowRule    ruleKind = "allow rule"
+	denyRule     ruleKind = "deny rule"
+	confirmRule  ruleKind = "confirm rule"
+	capRule      ruleKind = "cap"
+	argumentRule ruleKind = "argument rule"
+	flowSource   ruleKind = "source of the flow rule"
+	flowSink     ruleKind = "sink of the flow rule"
+)
+
+// A rule is one glob of a policy, with what it is for.
+type rule struct {
+	kind ruleKind
+	glob string
+	flow Flow
+}
+
+func (r rule) String() string {
+	if r.kind == flowSource || r.kind == flowSink {
+		return fmt.Sprintf("the %s %q", r.kind, r.flow)
+	}
+	return fmt.Sprintf("the %s %q", r.kind, r.glob)
+}
+
+func (p *Policy) rules() []rule {
+	if p == nil {
+		return nil
+	}
+	var rules []rule
+	add := func(kind ruleKind, globs []string) {
+		for _, glob := range globs {
+			rules = append(rules, rule{kind: kind, glob: glob})
+		}
+	}
+	add(allowRule, p.Allow)
+	add(denyRule, p.Deny)
+	add(confirmRule, p.Confirm)
+	add(capRule, slices.Sorted(maps.Keys(p.Caps)))
+	add(argumentRule, slices.Sorted(maps.Keys(p.Arguments)))
+	for _, f := range p.DenyFlows {
+		rules = append(rules, rule{flowSource, f.Source, f}, rule{flowSink, f.Sink, f})
+	}
+	return rules
+}
+
+// validate checks what r says of the tools that it picks.
+func (r rule) validate(p *Policy) error {
+	switch {
+	case r.kind == capRule && p.Caps[r.glob] < 0:
+		return errors.New("the number of calls is negative")
+	case r.kind == flowSink && r.flow.Argument != "":
+		return ValidateGlob(r.flow.Argument)
+	case r.kind == argumentRule:
+		return validateSchema(p.Arguments[r.glob])
+	}
+	return nil
+}
+
+func validateSchema(doc value.Value) error {
+	if doc.Kind() != value.KindObject && doc.Kind() != value.KindBool {
+		return errors.New("it is not a JSON Schema")
+	}
+	if err := schema.New(doc).Strict(); err != nil {
+		return fmt.Errorf("its JSON Schema cannot be used: %w", err)
+	}
+	if keyword := unknownKeyword(doc); keyword != "" {
+		return fmt.Errorf(`%q is not a keyword of JSON Schema, and would guard nothing (arguments go under "properties")`, keyword)
+	}
+	return nil
+}
+
+// unknownKeyword returns a key of doc, or of a schema inside it, that JSON Schema
+// would pass over in silence.
+func unknownKeyword(doc value.Value) string {
+	for keyword, v := range doc.Fields() {
+		var inside []value.Value
+		switch keyword {
+		case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
+			for _, sub := range v.Fields() {
+				inside = append(inside, sub)
+			}
+		case "allOf", "anyOf", "oneOf", "prefixItems", "items", "not", "if", "then", "else", "contains", "propertyNames",
+			"additionalProperties", "additionalItems", "unevaluatedProperties", "unevaluatedItems":
+			inside = append(inside, v)
+			for _, sub := range v.Items() {
+				inside = append(inside, sub)
+			}
+		case "type", "enum", "const", "required", "dependentRequired", "format", "pattern", "multipleOf", "uniqueItems",
+			"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems",
+			"minContains", "maxContains", "minProperties", "maxProperties", "title", "description", "default", "examples",
+			"deprecated", "$schema", "$id", "$ref", "$anchor", "$dynamicRef", "$dynamicAnchor", "$comment":
+		default:
+			return keyword
+		}
+		for _, sub := range inside {
+			if found := unknownKeyword(sub); found != "" {
+				return found
+			}
+		}
+	}
+	return ""
+}
