@@ -57,7 +57,7 @@ func For(t reflect.Type) *Type {
 	if !ok {
 		known, _ = types.LoadOrStore(t, describe(t))
 	}
-	return known.(*Type) //nolint:forcetypeassert // the map holds nothing else
+	return known.(*Type)
 }
 
 func lazily(t reflect.Type) func() *Type { return sync.OnceValue(func() *Type { return For(t) }) }

@@ -76,7 +76,6 @@ func (t *Type) Decode(v object.Value, dst reflect.Value) error {
 	return nil
 }
 
-//nolint:forcetypeassert // the method says what dst implements
 func (t *Type) decodeByMethod(v object.Value, dst reflect.Value) (err error) {
 	switch {
 	case t.decode == byJSON:

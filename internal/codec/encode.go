@@ -44,7 +44,7 @@ func (t *Type) encodeAt(v reflect.Value, depth int) (object.Value, error) {
 	case v.CanInt():
 		return object.Int(v.Int()), nil
 	case v.CanUint() && v.Uint() <= math.MaxInt64:
-		return object.Int(int64(v.Uint())), nil //nolint:gosec // it fits
+		return object.Int(int64(v.Uint())), nil
 	case v.CanUint():
 		return object.Big(new(big.Int).SetUint64(v.Uint())), nil
 	case v.CanFloat():
@@ -66,7 +66,6 @@ func encodeFloat(v reflect.Value) (object.Value, error) {
 	return object.Float(f), nil
 }
 
-//nolint:forcetypeassert // the method says what v implements
 func (t *Type) encodeByMethod(v reflect.Value) (object.Value, error) {
 	switch t.encode {
 	case asValue:

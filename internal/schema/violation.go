@@ -85,7 +85,6 @@ func unknownField(at []string, name string) *Violation {
 	return &Violation{Path: pointer(at) + pointer([]string{name}), Keyword: "additionalProperties", Want: "is not allowed"}
 }
 
-//nolint:gocyclo // one case for each keyword
 func want(k jsonschema.ErrorKind) string {
 	switch k := k.(type) {
 	case *kind.Required:
