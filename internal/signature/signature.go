@@ -1,0 +1,189 @@
+// Package signature writes tools as compact Python signatures, which cost a model
+// far fewer tokens than their JSON Schemas and cannot upset a provider's schema
+// compiler.
+//
+//	shop.list_orders(status: "open"|"paid" = ..., limit: int = 20) -> list[{id: str, note?: str}]
+//	  # Lists orders, newest first.
+//	  # limit: The size of a page. (min 1, max 100)
+//
+// Every parameter is kept. Long prose, long enums and deep or recursive types are
+// cut at the limits below. All that a tool says of itself stays inside a comment
+// or a quoted string.
+package signature
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// Limits of what is shown of one tool. Those of text are in characters.
+const (
+	maxDescription = 2048
+	maxNote        = 400
+	maxConstant    = 80
+	maxChoices     = 64
+	maxDepth       = 6
+	maxSchemas     = 400 // parts of one parameter's type, or of the result's
+)
+
+// Learned gives the JSON Schema of what a tool has returned so far, or null.
+type Learned func(*tool.Tool) value.Value
+
+// Of returns the signature of t, named as a plan over set writes it, with no final
+// newline. The set may be nil. If t declares no output schema, learned, which may
+// be nil too, gives the result's shape.
+func Of(set *tool.Set, t *tool.Tool, learned Learned) string {
+	return Named(set.Name(t), t, learned)
+}
+
+// List returns the signatures of the tools, each followed by a newline.
+func List(set *tool.Set, tools []*tool.Tool, learned Learned) string {
+	var b strings.Builder
+	for _, t := range tools {
+		b.WriteString(Of(set, t, learned))
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+// Named is [Of] under a name of the caller's choice.
+func Named(name string, t *tool.Tool, learned Learned) string {
+	in := writer{root: t.InputSchema}
+	text := name + "(" + strings.Join(in.parameters(t), ", ") + ")"
+
+	out, seen := writer{root: t.OutputSchema}, false
+	if !Informative(out.root) && learned != nil {
+		if shape := learned(t); !shape.IsNull() {
+			out.root, seen = shape, true
+		}
+	}
+	if result := out.typeAt(out.root, "result"); result != anything {
+		text += " -> " + result
+	}
+	switch {
+	case t.Effects.Writes() && seen:
+		text += "  # writes; result as seen before"
+	case t.Effects.Writes():
+		text += "  # writes"
+	case seen:
+		text += "  # result as seen before"
+	}
+	lines := append([]string{text}, prose(t.Description, maxDescription))
+	lines = append(append(lines, in.notes...), out.notes...)
+	if lines[1] == "" {
+		lines = append(lines[:1], lines[2:]...)
+	}
+	return strings.Join(lines, "\n  # ")
+}
+
+// Type returns the type that a JSON Schema describes, such as list[{id: str}].
+func Type(schema value.Value) string {
+	w := writer{root: schema}
+	return w.typeAt(schema, "")
+}
+
+// Informative reports whether an output schema says more than "some object".
+func Informative(schema value.Value) bool {
+	t := Type(schema)
+	return t != anything && t != "dict" && t != "list"
+}
+
+func (w *writer) parameters(t *tool.Tool) []string {
+	var list []string
+	for _, p := range t.Params() {
+		name := key(p.Name)
+		if tool.Identifier(p.Name) != p.Name {
+			name = strconv.Quote(p.Name)
+		}
+		text := name
+		if kind := w.typeAt(p.Schema, name); kind != anything {
+			text += ": " + kind
+		}
+		if !p.Required {
+			text += " = " + defaultOf(p.Schema)
+		}
+		list = append(list, text)
+	}
+	switch {
+	case t.InputSchema.IsNull():
+		list = append(list, "**kwargs")
+	case len(alternatives(t.InputSchema)) > 0 || t.InputSchema.Get("additionalProperties").Len() > 0:
+		if rest := w.others(t.InputSchema); rest != anything {
+			list = append(list, "**kwargs: "+rest)
+		}
+	}
+	return list
+}
+
+// others returns the type of the arguments that the root's properties do not name.
+func (w *writer) others(root value.Value) string {
+	var kinds []string
+	for _, alternative := range alternatives(root) {
+		kinds = append(kinds, w.typeAt(alternative, ""))
+	}
+	if len(kinds) == 0 {
+		return w.typeAt(root.Get("additionalProperties"), "")
+	}
+	return union(kinds)
+}
+
+func defaultOf(schema value.Value) string {
+	if v, ok := schema.Lookup("default"); ok {
+		if text := constant(v); len(text) <= maxConstant {
+			return text
+		}
+	}
+	return "..."
+}
+
+// constant writes a value as Python does.
+func constant(v value.Value) string {
+	var parts []string
+	switch v.Kind() {
+	case value.KindNull:
+		return "None"
+	case value.KindBool:
+		if b, _ := v.AsBool(); b {
+			return "True"
+		}
+		return "False"
+	case value.KindString:
+		s, _ := v.AsString()
+		return strconv.Quote(s)
+	case value.KindList:
+		for _, item := range v.Items() {
+			parts = append(parts, constant(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case value.KindObject:
+		for name, field := range v.Fields() {
+			parts = append(parts, strconv.Quote(name)+": "+constant(field))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	default:
+		return v.String()
+	}
+}
+
+// key writes a field's name, quoted unless it is one word.
+func key(name string) string {
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// prose returns text on one line, without control characters, cut at limit characters.
+func prose(text string, limit int) string {
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	for i := range text {
+		if limit--; limit < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
