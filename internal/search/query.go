@@ -14,8 +14,9 @@ const (
 // What a term counts for, beside 1 for a word that the query holds.
 const (
 	joinedWeight    = 0.7
-	nearWeight      = 0.5
-	synonymWeight   = 0.4
+	synonymWeight   = 0.6
+	requestWeight   = 0.4
+	nearWeight      = 0.3
 	characterWeight = 0.3
 )
 
@@ -46,9 +47,13 @@ func (x *Index) weigh(query string) []weighted {
 			add(stem, characterWeight)
 			return
 		}
-		add(stem, 1)
-		for _, other := range x.related[stem] {
-			add(other, synonymWeight)
+		weight := float32(1)
+		if everyday().request[stem] {
+			weight = requestWeight
+		}
+		add(stem, weight)
+		for _, other := range everyday().related[stem] {
+			add(other, weight*synonymWeight)
 		}
 		if len(stem) > prefix && w.kind == plain {
 			for _, other := range x.byPrefix[stem[:prefix]] {

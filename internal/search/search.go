@@ -24,21 +24,21 @@ const (
 	fields
 )
 
-// BM25's usual constants, and the bonus of a tool whose whole name is in the query.
+// BM25's constants, and the bonus of a tool whose whole name is in the query. Length
+// counts for less than is usual: a long description is seldom about more things.
 const (
-	saturation = 1.2
-	lengthNorm = 0.75
-	nameBonus  = 0.5
+	saturation = 1.6
+	lengthNorm = 0.4
+	nameBonus  = 0.75
 )
 
-var fieldWeights = [fields]float64{name: 3, description: 1.5, parameters: 0.5}
+var fieldWeights = [fields]float64{name: 3, description: 1.5, parameters: 0.75}
 
 // An Index is immutable and safe for concurrent use.
 type Index struct {
 	tools    []*tool.Tool
 	postings map[string][]posting
 	exact    map[string][]int32  // by a tool's name or ID, in lower case
-	related  map[string][]string // synonyms
 	byPrefix map[string][]string // terms, by their first letters
 }
 
@@ -50,7 +50,7 @@ type posting struct {
 
 // New indexes the tools.
 func New(tools []*tool.Tool) *Index {
-	x := &Index{tools: slices.Clone(tools), postings: map[string][]posting{}, exact: map[string][]int32{}, related: map[string][]string{}, byPrefix: map[string][]string{}}
+	x := &Index{tools: slices.Clone(tools), postings: map[string][]posting{}, exact: map[string][]int32{}, byPrefix: map[string][]string{}}
 	terms := map[string]string{} // stemming is the slow part, and most words recur
 	documents := make([]document, len(tools))
 	var mean [fields]float64
@@ -78,15 +78,6 @@ func New(tools []*tool.Tool) *Index {
 	for term := range holders {
 		if len(term) >= prefix {
 			x.byPrefix[term[:prefix]] = append(x.byPrefix[term[:prefix]], term)
-		}
-	}
-	for line := range strings.Lines(synonyms) {
-		group := strings.Fields(line)
-		for i, text := range group {
-			group[i] = term(text)
-		}
-		for _, term := range group {
-			x.related[term] = group
 		}
 	}
 	return x

@@ -93,26 +93,3 @@ func term(text string) string {
 	}
 	return english.Stem(text, true)
 }
-
-// synonyms are the words that users and the authors of tools use for one thing.
-const synonyms = `get fetch retrieve show obtain
-search find lookup look query
-create add make new
-delete remove erase drop
-update change modify edit set
-list enumerate
-run execute start launch
-stop cancel end close
-send post
-buy purchase order
-book reserve
-calculate compute
-directory folder dir
-image picture photo
-email mail
-repository repo
-movie film
-song music track
-database db
-configuration config setting
-information info detail`
