@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+)
+
+// A console is standard error. On a terminal it neutralises the control characters
+// of all that is written to it, and keeps a line of status below the text. It is
+// safe for concurrent use.
+type console struct {
+	w        io.Writer
+	terminal bool
+	styled   bool       // the terminal takes escape sequences
+	coloured bool       // and the user wants colour
+	width    func() int // in columns
+
+	mu        sync.Mutex
+	midLine   bool // the text does not end in a newline
+	hasStatus bool
+}
+
+func newConsole(f *os.File) *console {
+	c := &console{w: f, terminal: isTerminal(f)}
+	c.styled = c.terminal && os.Getenv("TERM") != "dumb"
+	c.coloured = c.styled && os.Getenv("NO_COLOR") == ""
+	c.width = func() int { return widthOf(f) }
+	return c
+}
+
+func widthOf(w io.Writer) int {
+	if f, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+			return width
+		}
+	}
+	return 80
+}
+
+// The styles of a console, as the parameters of an SGR sequence.
+const (
+	stylePlain   = ""
+	styleFaint   = "2"
+	styleError   = "1;31"
+	styleWarning = "1;33"
+	styleHint    = "36"
+)
+
+func (c *console) Write(p []byte) (int, error) { return len(p), c.write(stylePlain, string(p)) }
+
+// printf writes in a style. There is nowhere to report that it failed.
+func (c *console) printf(style, format string, args ...any) {
+	_ = c.write(style, fmt.Sprintf(format, args...))
+}
+
+func (c *console) write(style, text string) error {
+	if text == "" {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.midLine = !strings.HasSuffix(text, "\n")
+	if c.terminal {
+		text = printable(text)
+	}
+	_, err := io.WriteString(c.w, c.eraseStatus()+c.paint(style, text))
+	return err
+}
+
+func (c *console) paint(style, text string) string {
+	if !c.coloured || style == stylePlain {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + ansi.ResetStyle
+}
+
+func (c *console) eraseStatus() string {
+	if !c.hasStatus {
+		return ""
+	}
+	c.hasStatus = false
+	return "\r" + ansi.EraseEntireLine
+}
+
+// status shows one line until the next status or text. Empty text erases it.
+func (c *console) status(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.styled || c.midLine {
+		return
+	}
+	line := c.eraseStatus()
+	if text != "" {
+		line += c.paint(styleFaint, ansi.Truncate(oneLine(text), c.width()-1, "…"))
+		c.hasStatus = true
+	}
+	fmt.Fprint(c.w, line)
+}
+
+// endLine ends a line that was left open.
+func (c *console) endLine() {
+	c.mu.Lock()
+	open := c.midLine
+	c.mu.Unlock()
+	if open {
+		c.printf(stylePlain, "\n")
+	}
+}
+
+// warnf writes one line of warning.
+func (c *console) warnf(format string, args ...any) {
+	c.endLine()
+	c.printf(styleWarning, "warning: ")
+	c.printf(stylePlain, format+"\n", args...)
+}
+
+// printable returns text that cannot command a terminal or reorder what it shows.
+// Control characters other than newline and tab become escapes, which in a JSON
+// string mean the same.
+func printable(text string) string {
+	unsafe := func(r rune) bool {
+		return unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r)
+	}
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.ContainsFunc(text, unsafe) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		if unsafe(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// oneLine is [printable] with each run of white space as one blank.
+func oneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
+
+// counted returns "1 call" or "2 calls".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// canAsk reports whether somebody can answer a question.
+func (a *app) canAsk() bool { return a.stdinIsTerminal && a.stderr.terminal }
+
+// prompt asks a question on the terminal, and returns the answer in lower case.
+// The end of input is an empty answer.
+func (a *app) prompt(ctx context.Context, question string) (string, error) {
+	a.stderr.endLine()
+	a.stderr.printf(styleWarning, "%s ", question)
+	lines := bufio.NewReader(a.stdin) // the same reader, if it is one already
+	a.stdin = lines
+	answer, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
+	if err != nil {
+		a.stderr.endLine()
+		if errors.Is(err, io.EOF) {
+			err = nil
+		}
+		return "", err
+	}
+	a.stderr.mu.Lock()
+	a.stderr.midLine = false // the terminal echoed the newline
+	a.stderr.mu.Unlock()
+	return strings.ToLower(strings.TrimSpace(answer)), nil
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/treelang/treelang/internal/textfile"
+	"github.com/treelang/treelang/syntax"
+)
+
+// A source is the text of a program and where it came from.
+type source struct {
+	name string // for messages
+	text string
+	tree *syntax.Program // nil until it is parsed
+}
+
+// fileArg returns the FILE of a command whose only argument it is. Without one it
+// is standard input.
+func fileArg(args []string) string {
+	if len(args) == 0 {
+		return "-"
+	}
+	return args[0]
+}
+
+// readText reads a file, or standard input for "-", and does not parse it.
+func (a *app) readText(ctx context.Context, path string) (*source, error) {
+	if path != "-" {
+		text, err := textfile.ReadFile(path, syntax.MaxSize)
+		return &source{name: path, text: text}, err
+	}
+	if a.stdinTaken {
+		return nil, errors.New("only one file can be standard input")
+	}
+	a.stdinTaken = true
+	if a.canAsk() {
+		a.stderr.printf(styleFaint, "reading standard input; Ctrl-D ends it\n")
+	}
+	text, err := interruptibly(ctx, func() (string, error) { return textfile.Read(a.stdin, syntax.MaxSize) })
+	if err != nil {
+		return nil, fmt.Errorf("standard input: %w", err)
+	}
+	return &source{name: "<stdin>", text: text}, nil
+}
