@@ -1,0 +1,118 @@
+package mcptool
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/google/shlex"
+)
+
+// Transport is the way in which a server is reached.
+type Transport string
+
+// The transports.
+const (
+	Stdio Transport = "stdio"
+	HTTP  Transport = "http" // streamable HTTP
+	SSE   Transport = "sse"  // the older HTTP transport
+)
+
+// The defaults of a [Server], and of a call whose context has no [tool.MaxResult].
+const (
+	DefaultTimeout      = 5 * time.Minute
+	DefaultStartTimeout = 30 * time.Second
+	DefaultMaxResult    = 256 << 20
+)
+
+// A Server says how to reach one MCP server. It has a Command or a URL.
+type Server struct {
+	Name string
+	// Transport may be empty: a Command means Stdio, and a URL is tried as HTTP,
+	// then as SSE.
+	Transport Transport
+
+	Command string
+	Args    []string
+	Env     map[string]string // added to the environment of this process
+	Dir     string            // the working directory; empty for ours
+	EnvFile string            // where ReadConfig found some of Env; Connect does not read it
+
+	URL     string
+	Headers map[string]string
+
+	// Untrusted discards the server's hints, so that each of its tools writes.
+	Untrusted      bool
+	Timeout        time.Duration // for one call; zero means DefaultTimeout
+	StartTimeout   time.Duration // to start and list tools; zero means DefaultStartTimeout
+	Rate           float64       // the most calls to start in a second; zero for no limit
+	MaxConcurrency int           // the most calls in flight; zero for no limit
+
+	// Secrets are kept out of errors and logs, as the values of Env and Headers are.
+	Secrets []string
+	// Err is why the server cannot be started, such as a variable that its entry in
+	// a config file needs and that is not set. It is reported only if the server is
+	// given to [Connect], so one bad entry does not spoil a file.
+	Err error
+}
+
+// ParseServer reads "NAME=COMMAND ARG…" or "NAME=URL". The command is split into
+// words as a shell would, but no shell runs and nothing is expanded.
+func ParseServer(spec string) (Server, error) {
+	name, target, _ := strings.Cut(spec, "=")
+	name, target = strings.TrimSpace(name), strings.TrimSpace(target)
+	if name == "" || target == "" || strings.ContainsAny(name, " \t/") {
+		return Server{}, errors.New("write a server as NAME=COMMAND ARG… or NAME=URL")
+	}
+	if strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
+		s := Server{Name: name, URL: target}
+		if err := s.validate(); err != nil {
+			return Server{}, fmt.Errorf("server %q: %w", name, err)
+		}
+		return s, nil
+	}
+	words, err := splitCommand(target)
+	if err != nil {
+		return Server{}, fmt.Errorf("server %q: %w", name, err)
+	}
+	return Server{Name: name, Command: words[0], Args: words[1:]}, nil
+}
+
+func splitCommand(line string) ([]string, error) {
+	if runtime.GOOS == "windows" {
+		line = strings.ReplaceAll(line, `\`, `\\`) // it separates paths there, and escapes nothing
+	}
+	words, err := shlex.Split(line)
+	if err != nil {
+		return nil, errors.New("the command has a quote that is not closed, or ends in a backslash")
+	}
+	if len(words) == 0 {
+		return nil, errors.New("the command is empty")
+	}
+	return words, nil
+}
+
+func (s *Server) validate() error {
+	switch {
+	case s.Err != nil:
+		return s.Err
+	case s.Transport != "" && s.Transport != Stdio && s.Transport != HTTP && s.Transport != SSE:
+		return fmt.Errorf("the transport %q is not one of stdio, http and sse", s.Transport)
+	case s.local() && s.Command == "":
+		return errors.New(`it needs a "command", or a "url" for http and sse`)
+	case s.local():
+		return nil
+	}
+	if u, err := url.Parse(s.URL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return errors.New(`its "url" is not an http or https address`)
+	}
+	return nil
+}
+
+// local reports whether the server is a process of ours.
+func (s *Server) local() bool {
+	return s.Transport == Stdio || (s.Transport == "" && (s.Command != "" || s.URL == ""))
+}

@@ -1,0 +1,162 @@
+package mcptool
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/oauth2"
+
+	"github.com/treelang/treelang/internal/home"
+)
+
+// ErrLogin is wrapped by the error of a server that wants credentials.
+var ErrLogin = errors.New("it needs a sign-in")
+
+const (
+	grantVersion   = 1
+	refreshTimeout = 30 * time.Second
+)
+
+// A grant is what one sign-in leaves on disk: the token, and how to refresh it.
+type grant struct {
+	Version      int              `json:"version"`
+	ClientID     string           `json:"clientId"`
+	ClientSecret string           `json:"clientSecret,omitempty"`
+	TokenURL     string           `json:"tokenUrl"`
+	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
+	Token        *oauth2.Token    `json:"token"`
+}
+
+// A tokenStore holds the grant for one address. It goes by the address and not the
+// server's name, so that another config cannot send the token elsewhere.
+type tokenStore struct {
+	path string // empty if there is no state directory
+
+	mu    sync.Mutex
+	grant *grant
+}
+
+func newTokenStore(dir, address string) *tokenStore {
+	if dir == "" {
+		var err error
+		if dir, err = home.Path("tokens"); err != nil {
+			return &tokenStore{}
+		}
+	}
+	return &tokenStore{path: filepath.Join(dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(address))))}
+}
+
+// access returns a token other than the refused one if it can, and "" if nobody
+// has signed in.
+func (s *tokenStore) access(ctx context.Context, refused string, secrets *redactor) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.grant.usable(refused) {
+		return s.grant.Token.AccessToken, nil
+	}
+	err := s.load()
+	if err == nil && s.grant != nil && !s.grant.usable(refused) {
+		err = s.refresh(ctx, refused)
+	}
+	if err != nil || s.grant == nil {
+		return "", err
+	}
+	secrets.add(s.grant.Token.AccessToken, s.grant.Token.RefreshToken, s.grant.ClientSecret)
+	return s.grant.Token.AccessToken, nil
+}
+
+func (g *grant) usable(refused string) bool {
+	return g != nil && g.Token.Valid() && g.Token.AccessToken != refused
+}
+
+// refresh holds a lock across processes, and outlasts the call that needed it,
+// because a refresh token may be good for one use: its successor must be stored.
+func (s *tokenStore) refresh(ctx context.Context, refused string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTimeout)
+	defer cancel()
+	lock := flock.New(s.path + ".lock")
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return fmt.Errorf("locking the stored token: %w", err)
+	}
+	defer lock.Close() //nolint:errcheck // the lock ends with the process at the latest
+	if err := s.load(); err != nil || s.grant == nil || s.grant.usable(refused) || s.grant.Token.RefreshToken == "" {
+		return err
+	}
+	g := *s.grant
+	config := oauth2.Config{
+		ClientID: g.ClientID, ClientSecret: g.ClientSecret,
+		Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle},
+	}
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{CheckRedirect: noRedirect})
+	var err error
+	g.Token, err = config.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		if refusal.Response.StatusCode < http.StatusInternalServerError {
+			return nil // the old token then gets the 401 that asks for a sign-in
+		}
+		err = errors.New(refusal.Response.Status) // its body may quote the token
+	}
+	if err != nil {
+		return fmt.Errorf("refreshing the token: %w", err)
+	}
+	return s.save(&g)
+}
+
+func noRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+func (s *tokenStore) load() error {
+	s.grant = nil
+	data, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var g grant
+	err = json.Unmarshal(data, &g)
+	if g.Version > grantVersion {
+		return fmt.Errorf("%s has version %d, and this Treelang reads version %d: upgrade it, or sign in again", s.path, g.Version, grantVersion)
+	}
+	if err != nil || g.Token == nil {
+		return fmt.Errorf("%w: the token in %s is damaged", ErrLogin, s.path)
+	}
+	s.grant = &g
+	return nil
+}
+
+func (s *tokenStore) save(g *grant) error {
+	if s.path == "" {
+		return fmt.Errorf("there is no state directory for the token: set %s", home.Variable)
+	}
+	data, err := json.Marshal(g) //nolint:gosec // storing the secrets is the purpose
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(s.path), "new-") // for the user alone
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), s.path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	s.grant = g
+	return nil
+}

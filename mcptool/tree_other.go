@@ -1,0 +1,9 @@
+//go:build unix && !linux
+
+package mcptool
+
+import "syscall"
+
+// dieWithParent has no means here. If this process is killed, the server sees the
+// end of its input.
+func dieWithParent(*syscall.SysProcAttr) {}
