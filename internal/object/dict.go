@@ -83,6 +83,10 @@ func (v Value) Table() *Dict {
 // Len returns the number of entries.
 func (d *Dict) Len() int { return len(d.entries) - int(d.holes) }
 
+// Compact reports whether no entry has been deleted since the table was last built,
+// so that adding keys moves none.
+func (d *Dict) Compact() bool { return d.holes == 0 }
+
 // Get returns the value of key. It fails if key cannot be hashed.
 func (d *Dict) Get(key Value) (v Value, found bool, err error) {
 	at, _, err := d.find(key)
