@@ -3,8 +3,11 @@ package mcptool
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,6 +60,32 @@ type Server struct {
 	// a config file needs and that is not set. It is reported only if the server is
 	// given to [Connect], so one bad entry does not spoil a file.
 	Err error
+}
+
+// String says on one line what the server runs or where it connects, with the
+// names of its variables and headers. It leaves out what is known to be secret.
+func (s Server) String() string {
+	secrets := newRedactor(&Server{URL: s.URL, Secrets: s.Secrets})
+	target, with := []string{s.URL}, s.Headers
+	if s.local() {
+		target, with = append([]string{s.Command}, s.Args...), s.Env
+	}
+	words := []string{plain(s.Name) + ":"}
+	for _, word := range target {
+		words = append(words, plain(secrets.clean(word)))
+	}
+	if len(with) > 0 {
+		words = append(words, "(with "+strings.Trim(plain(strings.Join(slices.Sorted(maps.Keys(with)), ",")), `"`)+")")
+	}
+	return strings.Join(words, " ")
+}
+
+// plain quotes a word that could be misread, or could drive a terminal.
+func plain(word string) string {
+	if quoted := strconv.Quote(word); word == "" || strings.Contains(word, " ") || quoted[1:len(quoted)-1] != word {
+		return quoted
+	}
+	return word
 }
 
 // ParseServer reads "NAME=COMMAND ARG…" or "NAME=URL". The command is split into
