@@ -50,7 +50,7 @@ func fieldsOf(fs []field, n any) []field {
 		return append(fs, field{"key", &n.Key, identifier}, field{"expression", &n.Expression, 0})
 
 	case *Value:
-		return append(fs, field{"name", &n.Name, 0}, field{"value", &n.Value, 0})
+		return append(fs, field{"name", &n.Name, nonEmpty}, field{"value", &n.Value, 0})
 	case *Function:
 		return append(fs, field{"name", &n.Name, nonEmpty}, field{"params", &n.Params, 0})
 	case *Lambda:
