@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/treelang/treelang/internal/config"
 )
 
 // An app is one invocation of the command.
@@ -26,6 +28,9 @@ type app struct {
 	// These say which streams are terminals.
 	stdinIsTerminal, stdoutIsTerminal bool
 	stdinTaken                        bool // a file named "-" has been read
+
+	configPath string // --config
+	loaded     *config.Config
 }
 
 // Main runs the command on the arguments and streams of the process, and returns

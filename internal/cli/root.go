@@ -22,6 +22,7 @@ Its tools come from MCP servers. Wherever a command takes a FILE, - is standard 
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read settings from `FILE`, not from treelang.json")
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -30,6 +31,9 @@ Its tools come from MCP servers. Wherever a command takes a FILE, - is standard 
 		return withHint(err, "see "+cmd.CommandPath()+" --help")
 	})
 	group := func(title string, commands ...func(*app) *cobra.Command) {
+		if len(commands) == 0 {
+			return
+		}
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, build := range commands {
 			cmd := build(a)
@@ -42,19 +46,16 @@ Its tools come from MCP servers. Wherever a command takes a FILE, - is standard 
 }
 
 func addCommands(group func(title string, commands ...func(*app) *cobra.Command)) {
-	group("Run programs")// run, check, replay
-
-	group("Read and convert programs")// validate, inspect, schema
-
-	group("Transform programs")// prune and the like
-
-	group("Work with models")// ask and the like
-
-	group("Look back and go on")// runs and the like
-
-	group("Serve tools")// serve and the like
-
-	group("Set up")// tools, init
+	group("Run programs")
+	group("Read and convert programs")
+	group("Transform programs")
+	group("Work with models")
+	group("Look back and go on")
+	group("Serve tools")
+	group("Set up",
+		newToolsCommand,
+		newInitCommand,
+	)
 
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/treelang/treelang/internal/textfile"
 	"github.com/treelang/treelang/syntax"
@@ -43,4 +45,20 @@ func (a *app) readText(ctx context.Context, path string) (*source, error) {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}
 	return &source{name: "<stdin>", text: text}, nil
+}
+
+// readProgram reads and parses a program. A .json file is always a tree.
+func (a *app) readProgram(ctx context.Context, path string) (*source, error) {
+	src, err := a.readText(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	parse := syntax.Parse
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		parse = syntax.ParseTree
+	}
+	if src.tree, err = parse([]byte(src.text)); err != nil {
+		return nil, src.blame(err)
+	}
+	return src, nil
 }
