@@ -261,6 +261,19 @@ func (d *Dict) Next(position int) (e Entry, next int) {
 	return Entry{}, 0
 }
 
+// End returns the position after the newest entry.
+func (d *Dict) End() int { return len(d.entries) }
+
+// Previous returns the last entry before a position, and its own position.
+func (d *Dict) Previous(position int) (e Entry, at int, ok bool) {
+	for at = min(position, len(d.entries)) - 1; at >= int(d.first); at-- {
+		if !d.entries[at].Key.IsAbsent() {
+			return d.entries[at], at, true
+		}
+	}
+	return Entry{}, 0, false
+}
+
 // Last returns the newest entry of a table that is not empty.
 func (d *Dict) Last() Entry { return d.entries[len(d.entries)-1] }
 

@@ -37,6 +37,8 @@ type Env struct {
 	Guarded bool  // changes go through Host.Guard
 	Callee  Value // the call that ErrTail stands for
 	Args    []Value
+
+	descent descent
 }
 
 // A Host is the machine, as an [Env] sees it.
