@@ -162,9 +162,9 @@ func Splice(e *Env, list Value, start, end int, items ...Value) error {
 // A Span is the positions that a slice selects: Count of them, from Start, Step apart.
 type Span struct{ Start, Stop, Step, Count int }
 
-// Bound converts one part of a slice: an integer, clamped far outside any
+// SliceBound converts one part of a slice: an integer, clamped far outside any
 // sequence, or fallback for None or Absent.
-func Bound(v Value, fallback int) (int, error) {
+func SliceBound(v Value, fallback int) (int, error) {
 	switch n, fits := small(v); {
 	case fits:
 		return int(max(min(n, math.MaxInt), -math.MaxInt)), nil
@@ -178,7 +178,7 @@ func Bound(v Value, fallback int) (int, error) {
 
 // SliceSpan resolves the parts of a slice for a sequence of size items.
 func SliceSpan(size int, start, stop, step Value) (s Span, err error) {
-	if s.Step, err = Bound(step, 1); err != nil {
+	if s.Step, err = SliceBound(step, 1); err != nil {
 		return s, err
 	}
 	first, last, low, high := 0, math.MaxInt, 0, size
@@ -188,10 +188,10 @@ func SliceSpan(size int, start, stop, step Value) (s Span, err error) {
 	case s.Step < 0:
 		first, last, low, high = math.MaxInt, math.MinInt, -1, size-1
 	}
-	if s.Start, err = Bound(start, first); err != nil {
+	if s.Start, err = SliceBound(start, first); err != nil {
 		return s, err
 	}
-	if s.Stop, err = Bound(stop, last); err != nil {
+	if s.Stop, err = SliceBound(stop, last); err != nil {
 		return s, err
 	}
 	clamp := func(i int) int {
