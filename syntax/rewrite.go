@@ -25,6 +25,17 @@ func RewriteChildren[N Node](n N, path Path, replace func(Node, Path) Node) N {
 	return rewriteFields(n, path, replace).(N)
 }
 
+// Clone returns a copy of root that shares no node with it, and in which no node
+// stands twice.
+func Clone[N Node](root N) N {
+	return Rewrite(root, func(n Node, _ Path) Node {
+		for range Children(n) {
+			return n // it was copied when its children were
+		}
+		return shallowCopy(n).(Node)
+	})
+}
+
 func rewriteFields(parent element, path Path, replace func(Node, Path) Node) element {
 	path = path.withRoom()
 	result := parent

@@ -20,8 +20,18 @@ func TestSharedPlansParse(t *testing.T) {
 				err = Validate(p)
 			}
 			if err != nil {
-				t.Log(head, err)
+				continue
 			}
+			text, err := Plan(p)
+			q, _ := ParsePlan(text)
+			r, err2 := ParseTree(JSON(p))
+			f, _ := Format(src)
+			g, _ := Format(f)
+			h, _ := ParsePlan(f)
+			if err != nil || err2 != nil || !Equal(p, q) || !Equal(p, r) || f != g || !Equal(h, p) {
+				t.Error(head, err, err2, f)
+			}
+			if len(src) > 1000 && len(src) < 1150 { t.Log(f) }
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/treelang/treelang/internal/scan"
 	"github.com/treelang/treelang/internal/spell"
 )
@@ -221,11 +223,20 @@ func (v *validator) checkText(e element, f field, text string, s step) {
 		v.report(e, codeInvalid, fmt.Sprintf("%q cannot be %.40q", f.name, text), suggest(text, allowed), s)
 	case f.rule&identifier != 0 && !isIdentifier(text), f.rule&planName != 0 && !scan.IsName(text):
 		v.report(e, codeInvalid, fmt.Sprintf("%.80q is not an identifier", text), "use letters, digits and _, and do not start with a digit", s)
+	case f.rule&planName != 0 && !norm.NFKC.IsNormalString(text):
+		v.report(e, codeInvalid, fmt.Sprintf("the name %.80q is not in Unicode's form NFKC", text), fmt.Sprintf("write %.80q", norm.NFKC.String(text)), s)
+	case f.rule&planName != 0 && !isVariable(e) && scan.Keyword(text) != scan.Name: // a variable may be a parameter of schema 2.0
+		v.report(e, codeInvalid, fmt.Sprintf("%s is a reserved word", text), "choose another name", s)
 	case f.rule&nonEmpty != 0 && text == "":
 		v.report(e, codeInvalid, fmt.Sprintf("%q of %s is empty", f.name, describe(e)), "", s)
 	case !utf8.ValidString(text):
 		v.report(e, codeEncoding, fmt.Sprintf("%q of %s is not UTF-8", f.name, describe(e)), "", s)
 	}
+}
+
+func isVariable(e element) bool {
+	_, ok := e.(*Variable)
+	return ok
 }
 
 func isIdentifier(text string) bool {
