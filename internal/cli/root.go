@@ -47,7 +47,11 @@ Its tools come from MCP servers. Wherever a command takes a FILE, - is standard 
 
 func addCommands(group func(title string, commands ...func(*app) *cobra.Command)) {
 	group("Run programs")
-	group("Read and convert programs")
+	group("Read and convert programs",
+		newValidateCommand,
+		newInspectCommand,
+		newSchemaCommand,
+	)
 	group("Transform programs")
 	group("Work with models")
 	group("Look back and go on")
