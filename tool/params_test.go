@@ -58,6 +58,7 @@ func TestValidate(t *testing.T) {
 		{`{"patternProperties":{"^(?=x)":{"type":"null"}}}`, `{"a":1}`, ok},
 
 		{`{"properties":{"a":{"type":"text"}}}`, `{"a":1}`, ok},
+		{`{"$ref":"#"}`, `{"a":1}`, ok},
 		{`{"properties":{"a":{"$ref":"#/nowhere"}}}`, `{"a":1}`, ok},
 		{`{"properties":{"a":{"$ref":"other.json"}}}`, `{"a":1}`, " $ref"},
 		{`{"properties":{"a":{"$ref":"other.json"}}}`, `{"b":1}`, ok},

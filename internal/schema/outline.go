@@ -139,3 +139,26 @@ func anyItem(list value.Value, test func(value.Value) bool) bool {
 	}
 	return list.Len() == 0
 }
+
+// Unwrap takes an MCP tool's output schema, and reports whether it says that
+// FastMCP has wrapped the result in an object. It returns the schema of the result
+// itself, with what that may refer to, or null if there is none.
+func Unwrap(output value.Value) (result value.Value, wrapped bool) {
+	if wrapped, _ = output.Get("x-fastmcp-wrap-result").AsBool(); !wrapped {
+		return output, false
+	}
+	inner := output.Get("properties").Get("result")
+	if inner.Kind() != value.KindObject {
+		return value.Value{}, true
+	}
+	var fields []value.Field
+	for name, v := range inner.Fields() {
+		fields = append(fields, value.Field{Name: name, Value: v})
+	}
+	for _, name := range []string{"$schema", "$defs", "definitions"} {
+		if shared, ok := output.Lookup(name); ok && inner.Get(name).IsNull() {
+			fields = append(fields, value.Field{Name: name, Value: shared})
+		}
+	}
+	return value.Object(fields...), true
+}

@@ -117,7 +117,7 @@ func compile(doc value.Value) validator {
 		if compiling { // later calls check strings of the format "regex"
 			v.skipped = true
 		}
-		return regexp.Compile("")
+		return regexp.MustCompile(""), nil
 	})
 	if v.err = c.AddResource(location, plain); v.err == nil {
 		v.root, v.err = c.Compile(location)

@@ -21,8 +21,8 @@ type Violation struct {
 
 // explain picks one cause of a failure, the same one every time.
 func (f validator) explain(failure *jsonschema.ValidationError) *Violation {
-	if f.skipped && dependsOnMismatch(failure) {
-		return nil
+	if _, cycle := failure.ErrorKind.(*kind.RefCycle); cycle || f.skipped && dependsOnMismatch(failure) {
+		return nil // the fault is the schema's
 	}
 	var causes []*Violation
 	for _, cause := range failure.Causes {
