@@ -48,6 +48,9 @@ func (r *resolver) expr(e syntax.Expr) {
 	case *syntax.Named:
 		r.expr(n.Value)
 		r.assign(n.Target, n.Value)
+		if v := r.refs[n.Target].Var; v != nil {
+			v.Named = true
+		}
 	case *syntax.Conditional:
 		r.exprs(n.Condition, n.True, n.False)
 	case *syntax.FString:

@@ -87,6 +87,7 @@ type Var struct {
 	Def      *syntax.Def // if its one binding is a def
 	Captured bool        // an inner function uses it
 	Rebound  bool        // an inner function assigns it
+	Named    bool        // := assigns it, so it may change in the middle of an expression
 	Deleted  bool        // del or the end of an except clause may unset it
 	// Fresh says that it only ever holds scalars, and containers made where they are
 	// assigned to it: never a caller's value or a tool's result.
