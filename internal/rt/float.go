@@ -3,6 +3,7 @@ package rt
 import (
 	"math"
 
+	"github.com/treelang/treelang/internal/libm"
 	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/syntax"
 )
@@ -82,7 +83,7 @@ func floatPower(x, y float64) (Value, error) {
 	if !isFinite(x) || !isFinite(y) {
 		return object.Float(math.Pow(x, y)), nil
 	}
-	switch z := Pow(x, y); {
+	switch z := libm.Pow(x, y); {
 	case x == 0 && y < 0:
 		return object.None, ZeroDivisionError.Errorf("0.0 cannot be raised to a negative power")
 	case math.IsNaN(z):
