@@ -34,7 +34,7 @@ type Tool struct {
 	// CallRaw is Call for raw(…): it gives the whole MCP result. If it is nil, one
 	// is made from the result of Call.
 	CallRaw Handler
-	// Program is set, in place of Call, on a tool that was made from a program.
+	// Program is set on a tool that was made from a program. A run uses it in place of Call.
 	Program Program
 	// Sources holds the [Tool.ID] of each other tool whose data this one gives, as a
 	// tool that reads back stored results does. Flow rules take it for each of them.
@@ -56,7 +56,7 @@ func (t *Tool) Clone() *Tool {
 // A Handler carries out one call. It must be safe for concurrent use.
 type Handler func(ctx context.Context, args Args) (value.Value, error)
 
-// A Program is a *treelang.Program that serves as a tool. It runs inside the run
+// A Program is the code of a tool that treelang.Program.Tool made. It runs inside the run
 // that calls it, under that run's limits and policy.
 type Program interface {
 	// Tools returns the tools that the program can call.

@@ -90,6 +90,8 @@ func (r *resolver) exprV1(e syntax.Expr) {
 	case *syntax.Value:
 		if v := r.lookup(n.Name); v != nil {
 			r.refs[n] = r.use(v)
+		} else if n.Value.IsNull() {
+			r.NeedsInputs = true
 		}
 	case *syntax.Function:
 		r.toolCall(n, strings.TrimPrefix(n.Name, "functions."))
@@ -229,6 +231,7 @@ func (r *resolver) block(n *syntax.Block) {
 	r.body(n.Body)
 	if main := r.scope.find("main"); main != nil && main.Def != nil && main.uses == 0 {
 		fn.Main = main
+		r.NeedsInputs = r.NeedsInputs || len(main.Def.Params) > 0
 	}
 	r.close()
 }

@@ -14,6 +14,9 @@ import (
 type Info struct {
 	Top   *Func        // the function whose body is the program's roots
 	Tools []*tool.Tool // in order of first mention, with those that built-ins call
+	// NeedsInputs says that a run may need inputs: there is a main with parameters, or
+	// a null value of schema 1.0.
+	NeedsInputs bool
 	// Bodies holds the function of each Definition, Def, Closure, Block and generator
 	// Comprehension.
 	Bodies map[syntax.Node]*Func

@@ -14,7 +14,7 @@ type Host interface {
 	Call(t *Task, r *Request) (Value, error)
 	// Peek is Call for look-ahead: it returns [ErrWait] for a result that has not come,
 	// and any other error but a ToolFailure to end the look.
-	Peek(t *Task, r *Request) (Value, error)
+	Peek(t, scout *Task, r *Request) (Value, error)
 	// Admit applies the policy to the call of a program as a tool.
 	Admit(t *Task, r *Request) error
 	// Abandon withdraws the call that t waits for, and reports whether it could. If
@@ -183,6 +183,9 @@ func (m *Machine) Halt(t *Task, err error) {
 
 // Done reports whether the run has ended.
 func (m *Machine) Done() bool { return m.halted }
+
+// Failed reports whether the run has ended in a failure.
+func (m *Machine) Failed() bool { return m.halted && m.root.err != nil }
 
 // Result returns the outcome of a run that has ended: JSON data, or a failure.
 func (m *Machine) Result() (Value, *Failure) {

@@ -49,7 +49,7 @@ func (m *Machine) failure(t *Task, err error) *Failure {
 		return m.failure(t, x)
 	case *rt.Exception:
 		if e.Origin == nil {
-			e.Origin = &Failure{Err: e, Stack: t.stack(), Raised: t.top().pc > 0 && t.top().instr().Op == OpRaise}
+			e.Origin = &Failure{Err: e, Stack: t.stack(), Raised: len(t.frames) > 0 && t.top().pc > 0 && t.top().instr().Op == OpRaise}
 		}
 		return e.Origin.(*Failure)
 	}

@@ -214,7 +214,7 @@ func (s *scout) peek(t *Task, r *Request) error {
 	if s.spend(20); s.spent() {
 		return errGiveUp
 	}
-	v, err := s.m.host.Peek(s.real, r)
+	v, err := s.m.host.Peek(s.real, t, r)
 	switch err.(type) { //nolint:errorlint // never wrapped
 	case nil:
 		t.deliver(v)

@@ -52,6 +52,12 @@ func unset(regs []Value) {
 	}
 }
 
+// Cancelled reports whether t only waits for a write to finish before it ends.
+func (t *Task) Cancelled() bool { return t.cancelled }
+
+// Failed reports whether t has ended in a failure.
+func (t *Task) Failed() bool { return t.ended && t.err != nil }
+
 func (t *Task) top() *frame { return &t.frames[len(t.frames)-1] }
 
 // instr returns the instruction that f is in the middle of.
@@ -86,7 +92,7 @@ type group struct {
 	running int
 	failed  int32 // the first item that failed, or len(tasks)
 	collect bool
-	single  bool // the one root of a program, which gives its value
+	single  bool         // the one root of a program, which gives its value
 	outside *object.Walk // what the items could reach at the start, found at the first change
 }
 
@@ -222,4 +228,3 @@ func (m *Machine) checkOwner(v Value) error {
 	}
 	return nil
 }
-

@@ -1,0 +1,189 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// A Driver makes a run's calls and keeps its time. Given one, a run starts no
+// goroutine and reads no clock, and does the same whenever the driver does.
+type Driver interface {
+	// Start begins one attempt, after the delay.
+	Start(call *tool.Call, delay time.Duration)
+	// Cancel asks an attempt to end early. It must still come through Wait.
+	Cancel(call *tool.Call)
+	// Wait returns the next finished attempt. An error, such as [ErrTimeout] or a
+	// context's, ends the run with no further Wait.
+	Wait(block bool) (done Done, ok bool, err error)
+	// Tick is called every few thousand steps, inside built-ins too. An error ends the run.
+	Tick() error
+	Now() time.Time
+}
+
+// Done is a finished attempt.
+type Done struct {
+	Call    *tool.Call
+	Outcome tool.Outcome
+}
+
+// ErrTimeout is how a [Driver] says that the run's time is up.
+var ErrTimeout = errors.New("the run's time is up")
+
+type driverKey struct{}
+
+// WithDriver returns a context whose run uses d. Tools that are instant, pure and
+// deterministic are still called in place.
+func WithDriver(ctx context.Context, d Driver) context.Context {
+	return context.WithValue(ctx, driverKey{}, d)
+}
+
+// Invoke makes one attempt. A panic in the tool is its failure.
+func Invoke(ctx context.Context, t *tool.Tool, args tool.Args, raw bool) (v value.Value, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			v, err = value.Value{}, fmt.Errorf("the tool panicked: %v", cause)
+		}
+	}()
+	switch {
+	case raw && t.CallRaw != nil:
+		return t.CallRaw(ctx, args)
+	case t.Call == nil:
+		return v, fmt.Errorf("%s is only a definition, so %w", t.ID(), tool.ErrAbort)
+	}
+	if v, err = t.Call(ctx, args); raw && err == nil {
+		v = rawResult(v)
+	}
+	return v, err
+}
+
+// rawResult returns the MCP result that would have decoded to v.
+func rawResult(v value.Value) value.Value {
+	text, isText := v.AsString()
+	if !isText {
+		text = v.String()
+	}
+	block := value.Object(value.Field{Name: "type", Value: value.String("text")}, value.Field{Name: "text", Value: value.String(text)})
+	fields := []value.Field{{Name: "content", Value: value.List(block)}}
+	if v.Kind() == value.KindObject {
+		fields = append(fields, value.Field{Name: "structuredContent", Value: v})
+	}
+	return value.Object(append(fields, value.Field{Name: "isError", Value: value.Bool(false)})...)
+}
+
+// local is the driver of an ordinary run: goroutines and the wall clock. It sets up
+// nothing until a call needs it.
+type local struct {
+	ctx      context.Context //nolint:containedctx // it lives as long as the run
+	deadline time.Time
+	memory   int64
+
+	calls   context.Context //nolint:containedctx // the parent of every attempt
+	stop    context.CancelFunc
+	cancels map[*tool.Call]context.CancelFunc
+	idle    chan attempt // taken by workers that have finished, whose stacks have grown already
+	done    chan Done
+	timer   *time.Timer
+}
+
+type attempt struct {
+	ctx   context.Context //nolint:containedctx // handed to a worker
+	call  *tool.Call
+	delay time.Duration
+}
+
+func (l *local) Start(call *tool.Call, delay time.Duration) {
+	if l.calls == nil {
+		l.calls, l.stop = context.WithCancel(tool.WithMaxResult(l.ctx, l.memory))
+		l.cancels = map[*tool.Call]context.CancelFunc{}
+		l.idle, l.done = make(chan attempt), make(chan Done, 1)
+		l.timer = time.NewTimer(time.Until(l.deadline))
+	}
+	a := attempt{call: call, delay: delay}
+	a.ctx, l.cancels[call] = context.WithCancel(l.calls)
+	select {
+	case l.idle <- a:
+	default:
+		go work(l.calls.Done(), a, l.idle, l.done)
+	}
+}
+
+func work(ended <-chan struct{}, a attempt, idle <-chan attempt, done chan<- Done) {
+	for {
+		select {
+		case done <- Done{a.call, a.run()}:
+		case <-ended:
+			return
+		}
+		select {
+		case a = <-idle:
+		case <-ended:
+			return
+		}
+	}
+}
+
+func (a attempt) run() (out tool.Outcome) {
+	if a.delay > 0 {
+		select {
+		case <-time.After(a.delay):
+		case <-a.ctx.Done():
+			return tool.Outcome{Err: a.ctx.Err()}
+		}
+	}
+	out.Value, out.Err = Invoke(a.ctx, a.call.Tool, tool.ArgsOf(a.call.Args), a.call.Raw)
+	return out
+}
+
+func (l *local) Cancel(call *tool.Call) { l.cancels[call]() }
+
+func (l *local) Wait(block bool) (done Done, ok bool, err error) {
+	select {
+	case done = <-l.done:
+	default:
+		if !block {
+			return done, false, nil
+		}
+		select {
+		case done = <-l.done:
+		case <-l.ctx.Done():
+			return done, false, l.ctx.Err()
+		case <-l.timer.C:
+			return done, false, ErrTimeout
+		}
+	}
+	if done.Outcome.Err != nil && l.ctx.Err() != nil { // it failed because the run was cancelled
+		return done, false, l.ctx.Err()
+	}
+	l.cancels[done.Call]()
+	delete(l.cancels, done.Call)
+	return done, true, nil
+}
+
+func (l *local) Tick() error {
+	if time.Until(l.deadline) <= 0 {
+		return ErrTimeout
+	}
+	return l.ctx.Err()
+}
+
+func (l *local) Now() time.Time { return time.Now() }
+
+// extend leaves out of the run's time what was spent waiting for a person.
+func (l *local) extend(by time.Duration) {
+	l.deadline = l.deadline.Add(by)
+	if l.timer != nil {
+		l.timer.Reset(time.Until(l.deadline))
+	}
+}
+
+func (l *local) close() {
+	if l.stop != nil {
+		l.stop()
+		l.timer.Stop()
+	}
+}

@@ -1,0 +1,98 @@
+package run
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// The root package documents these types under the same names.
+
+// Options are those of one run, with every default filled in.
+type Options struct {
+	Inputs value.Value
+
+	Nodes, Memory                            int64
+	Depth, CallDepth, ToolCalls, Concurrency int
+	Timeout                                  time.Duration
+
+	MaxAttempts int
+	RetryDelay  time.Duration
+
+	Collect, ShareReads bool
+
+	Log     io.Writer
+	Confirm func(ctx context.Context, call *tool.Call) (allow, always bool, err error)
+	Observe func(Event)
+	Journal Journal
+}
+
+// A Journal keeps a run's calls.
+type Journal interface {
+	Recall(call *tool.Call) (outcome tool.Outcome, found bool, err error)
+	Begin(call *tool.Call) error
+	End(call *tool.Call, outcome tool.Outcome) error
+	Forget(call *tool.Call) error
+}
+
+// EventKind says what an [Event] reports.
+type EventKind uint8
+
+// The kinds of event.
+const (
+	CallStarted EventKind = iota
+	CallFinished
+	CallReplayed
+	CallDropped
+)
+
+// An Event is something that happened to a call.
+type Event struct {
+	Kind    EventKind
+	Call    *tool.Call
+	Attempt int
+	Ahead   bool
+	After   int
+	Time    time.Time
+	Outcome tool.Outcome
+}
+
+// Stats are a run's figures.
+type Stats struct {
+	Calls, Replayed, Unused int
+	Nodes                   int64
+	Elapsed, InRow          time.Duration
+	Serial                  []Serial
+}
+
+// A Serial is a place whose calls had nothing beside them.
+type Serial struct {
+	Tool                *tool.Tool
+	Line, Column, Calls int
+	Time                time.Duration
+	Guarded             bool // the policy decides each call when it is reached
+}
+
+// A Stop ends a run for a reason that is not the program's.
+type Stop struct {
+	Reason Reason
+	Call   *tool.Call // may be nil
+	Err    error
+}
+
+func (s *Stop) Error() string { return s.Err.Error() }
+func (s *Stop) Unwrap() error { return s.Err }
+
+// Reason says why a run was stopped.
+type Reason uint8
+
+// The reasons.
+const (
+	Refused   Reason = iota // by the policy
+	InDoubt                 // a write may or may not have happened
+	Aborted                 // by a journal, a fixture or a confirmation
+	Cancelled               // by the context
+)

@@ -1,0 +1,157 @@
+// Package run is what every driver of the machine needs: linking a program to its
+// tools and policy, scheduling calls, retries, look-ahead's held results, and the
+// journal's hooks. It does nothing that depends on timing but through a [Driver].
+package run
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/treelang/treelang/internal/compile"
+	"github.com/treelang/treelang/internal/inputs"
+	"github.com/treelang/treelang/internal/object"
+	"github.com/treelang/treelang/internal/resolve"
+	"github.com/treelang/treelang/internal/rt"
+	"github.com/treelang/treelang/internal/stdlib"
+	"github.com/treelang/treelang/internal/vm"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/syntax"
+	"github.com/treelang/treelang/tool"
+)
+
+// A Program is a checked tree with its tools and policy. It is safe for concurrent use.
+type Program struct {
+	Tree   *syntax.Program
+	Info   *resolve.Info
+	Set    *tool.Set
+	Policy *policy.Policy
+
+	plain    *linked
+	variants sync.Map // of variant to *linked
+
+	once   sync.Once
+	inputs *inputs.Signature
+}
+
+// A variant is a way to compile a program that few runs need.
+type variant struct {
+	maxDepth int
+	inputs   bool // literals give way to inputs
+}
+
+type linked struct {
+	unit   *vm.Unit
+	scouts bool // it has a slow read, so looking ahead can pay
+}
+
+// Link compiles p. It is called once, before p is shared.
+func (p *Program) Link() { p.plain = p.link(variant{}) }
+
+// Tools returns the tools that p can call. It makes p a [tool.Program].
+func (p *Program) Tools() []*tool.Tool { return slices.Clone(p.Info.Tools) }
+
+// Inputs returns the parameters of p.
+func (p *Program) Inputs() *inputs.Signature {
+	p.once.Do(func() { p.inputs = inputs.Of(p.Tree, p.Info) })
+	return p.inputs
+}
+
+func (p *Program) variant(v variant) *linked {
+	if v == (variant{}) {
+		return p.plain
+	}
+	l, ok := p.variants.Load(v)
+	if !ok {
+		l, _ = p.variants.LoadOrStore(v, p.link(v))
+	}
+	return l.(*linked)
+}
+
+func (p *Program) link(v variant) *linked {
+	l := &linker{maxDepth: v.maxDepth}
+	unit := l.unit(p, nil, v.inputs)
+	unit.Changes = unit.Changes || l.changes
+	unit.ChangesForeign = unit.ChangesForeign || l.changes
+	return &linked{unit, l.scouts}
+}
+
+// A linker compiles a program together with the programs that it calls as tools.
+type linker struct {
+	maxDepth int
+	inner    map[innerKey]*vm.Unit
+	scouts   bool
+	changes  bool // an inner program changes containers
+}
+
+type innerKey struct {
+	tool     *tool.Tool
+	policies string
+}
+
+// unit compiles p under its own policy and those of its callers.
+func (l *linker) unit(p *Program, policies []*policy.Policy, withInputs bool) *vm.Unit {
+	if p.Policy != nil && !slices.Contains(policies, p.Policy) {
+		policies = append(slices.Clip(policies), p.Policy)
+	}
+	bound := make(map[*tool.Tool]*vm.Tool, len(p.Info.Tools))
+	for _, t := range p.Info.Tools {
+		bound[t] = l.bind(t, policies)
+	}
+	opts := compile.Options{MaxDepth: l.maxDepth, Tool: func(t *tool.Tool) *vm.Tool { return bound[t] }}
+	if withInputs {
+		opts.Inputs = p.Inputs().Literals
+	}
+	unit := compile.Program(p.Tree, p.Info, opts)
+	unit.Builtin = func(name string) *vm.Tool {
+		t := resolve.BuiltinTool(p.Set, name)
+		if known := bound[t]; known != nil {
+			return known
+		}
+		return guard(t, policies) // reached in a way that the resolver could not see
+	}
+	return unit
+}
+
+func (l *linker) bind(t *tool.Tool, policies []*policy.Policy) *vm.Tool {
+	bound := guard(t, policies)
+	inner, isProgram := t.Program.(*Program)
+	if !isProgram {
+		l.scouts = l.scouts || !t.Instant && !bound.Ordered()
+		return bound
+	}
+	key := innerKey{tool: t}
+	for _, p := range policies {
+		key.policies += fmt.Sprintf("%p", p)
+	}
+	if bound.Unit = l.inner[key]; bound.Unit == nil {
+		bound.Unit = l.unit(inner, policies, true)
+		bound.Unit.Name = t.ID()
+		if l.inner == nil {
+			l.inner = map[innerKey]*vm.Unit{}
+		}
+		l.inner[key] = bound.Unit
+		l.changes = l.changes || bound.Unit.Changes
+	}
+	return bound
+}
+
+// guard returns t with all that the policies say of it.
+func guard(t *tool.Tool, policies []*policy.Policy) *vm.Tool {
+	bound := vm.NewTool(t)
+	for _, p := range policies {
+		if err := p.Permits(t); err != nil {
+			bound.Rules = append(bound.Rules, func(tool.Args) error { return err })
+		}
+		if rule := p.ArgumentRule(t); rule != nil {
+			bound.Rules = append(bound.Rules, rule)
+		}
+		if most, capped := p.Cap(t); capped {
+			bound.Cap = min(bound.Cap, most)
+		}
+		bound.Confirm = bound.Confirm || p.Confirms(t)
+	}
+	return bound
+}
+
+func compileScript(s *rt.Script) (object.Value, error) { return compile.Script(s, stdlib.Library()) }

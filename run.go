@@ -1,0 +1,115 @@
+package treelang
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"time"
+
+	"github.com/treelang/treelang/internal/run"
+	"github.com/treelang/treelang/syntax"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// RunOptions are the settings of one run. The zero RunOptions are the safe defaults.
+// Confirm, Observe and the Journal's methods are called one at a time, on the
+// goroutine of [Program.Run].
+type RunOptions struct {
+	Inputs value.Value // an object that fits the program's [Signature], or null
+	Limits Limits
+	Retry  Retry
+
+	// Collect makes a parallel program give, for each root, an object with success,
+	// value, error_type and error_message, rather than fail with the first error.
+	Collect bool
+	// ShareReads lets equal read-only calls with no write between them share one call.
+	ShareReads bool
+
+	// Log gets what a plan prints, as it prints it.
+	Log io.Writer
+	// Confirm answers for the calls that the policy wants confirmed. If it is nil they
+	// are refused. An error from it ends the run as [ErrAborted].
+	Confirm func(ctx context.Context, call *tool.Call) (Consent, error)
+	// Observe is told of each call as it starts and ends.
+	Observe func(Event)
+	// Journal keeps the calls, and answers those that an earlier run has made.
+	Journal Journal
+}
+
+// Consent is the answer to a confirmation.
+type Consent uint8
+
+// The answers.
+const (
+	Refuse    Consent = iota // end the run as [ErrPolicy]
+	AllowOnce                // make this call
+	AllowTool                // make this call, and the run's later ones to the same tool
+)
+
+// A Result is what a run gives.
+type Result struct {
+	Value value.Value
+	Log   string // what the plan printed
+	Stats Stats
+}
+
+// Decode stores the run's value in what target points to, as [value.Value.Decode] does.
+func (r Result) Decode(target any) error { return r.Value.Decode(target) }
+
+// Run runs the program to its end, or until ctx is done.
+//
+// If the inputs or options are at fault, nothing is called and the error is a
+// [syntax.Faults]. Any other error is an [*Error], and comes with the log and the
+// figures of the run so far.
+func (p *Program) Run(ctx context.Context, opts RunOptions) (Result, error) {
+	if faults := p.checkRun(&opts); len(faults) > 0 {
+		return Result{}, faults
+	}
+	limits := opts.Limits
+	settings := run.Options{
+		Inputs: opts.Inputs, Collect: opts.Collect, ShareReads: opts.ShareReads, Log: opts.Log, Journal: opts.Journal,
+		Nodes: cmp.Or(limits.Nodes, math.MaxInt64/2), Depth: limits.Depth, CallDepth: cmp.Or(limits.CallDepth, 10_000),
+		ToolCalls: cmp.Or(limits.ToolCalls, 10_000), Concurrency: cmp.Or(limits.Concurrency, 16),
+		Memory: min(cmp.Or(limits.Memory, 512<<20), 1<<50), Timeout: cmp.Or(limits.Timeout, 10*time.Minute),
+		MaxAttempts: opts.Retry.MaxAttempts, RetryDelay: cmp.Or(opts.Retry.Delay, 100*time.Millisecond),
+	}
+	if observe := opts.Observe; observe != nil {
+		settings.Observe = func(e run.Event) {
+			observe(Event{EventKind(e.Kind), e.Call, e.Attempt, e.Ahead, e.After, e.Time, e.Outcome})
+		}
+	}
+	if confirm := opts.Confirm; confirm != nil {
+		settings.Confirm = func(ctx context.Context, call *tool.Call) (allow, always bool, err error) {
+			consent, err := confirm(ctx, call)
+			return consent == AllowOnce || consent == AllowTool, consent == AllowTool, err
+		}
+	}
+	ended := p.p.Run(ctx, &settings)
+	result := Result{Log: ended.Log, Stats: statsOf(ended.Stats)}
+	if ended.Failure != nil {
+		return result, errorOf(ended.Failure)
+	}
+	result.Value = ended.Value
+	return result, nil
+}
+
+func (p *Program) checkRun(opts *RunOptions) syntax.Faults {
+	l, message := opts.Limits, ""
+	switch {
+	case min(l.Nodes, l.Memory, int64(l.Timeout), int64(min(l.Depth, l.CallDepth, l.ToolCalls, l.Concurrency))) < 0:
+		message = "a limit must be positive"
+	case opts.Retry.MaxAttempts < 0 || opts.Retry.Delay < 0:
+		message = "the attempts and the delay of a retry must be positive"
+	case opts.Collect && p.p.Tree.Mode != syntax.Parallel:
+		message = `failures can be collected only in a program whose mode is "parallel"`
+	case !opts.Inputs.IsNull() && opts.Inputs.Kind() != value.KindObject:
+		message = "the inputs must be an object"
+	case opts.Inputs.Len() == 0 && !p.p.Info.NeedsInputs:
+		return nil
+	default:
+		return p.p.Inputs().Check(opts.Inputs)
+	}
+	return syntax.Faults{{Code: "invalid_option", Message: message}}
+}
