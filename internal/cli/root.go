@@ -46,7 +46,11 @@ Its tools come from MCP servers. Wherever a command takes a FILE, - is standard 
 }
 
 func addCommands(group func(title string, commands ...func(*app) *cobra.Command)) {
-	group("Run programs")
+	group("Run programs",
+		newRunCommand,
+		newCheckCommand,
+		newReplayCommand,
+	)
 	group("Read and convert programs",
 		newValidateCommand,
 		newInspectCommand,

@@ -1,0 +1,36 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func newRunCommand(a *app) *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:     "run [FILE]",
+		Aliases: []string{"execute"},
+		Short:   "Check a program and run it",
+		Long: `Run checks the whole program against its tools and the policy, and then runs it
+under limits. It prints {"result": …}, or on a terminal the result itself. What a
+plan prints goes to standard error.
+
+The exit code is 2 if the program was refused before any call, and 3 if it failed.`,
+		Example: `  echo 'multiply(6, 7)' | treelang run
+  treelang run report.plan --mcp-config mcp.json --input days=30
+  treelang run report.plan --mcp 'files=npx -y @modelcontextprotocol/server-filesystem .' --read-only
+  treelang run report.plan --record calls.json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			src, err := a.readProgram(ctx, fileArg(args))
+			if err != nil {
+				return err
+			}
+			j, err := a.prepare(ctx, src, &flags)
+			if err != nil {
+				return err
+			}
+			return a.perform(ctx, j)
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
