@@ -32,7 +32,7 @@ func WithProgress(ctx context.Context, report func(Progress)) context.Context {
 // second time only if the first is known not to have been carried out.
 func (u *upstream) call(ctx context.Context, name string, args tool.Args) (value.Value, error) {
 	if err := u.admit(ctx); err != nil {
-		return value.Value{}, err
+		return value.Value{}, u.fault(fmt.Errorf("the call was still waiting for its turn: %w", err), nil)
 	}
 	defer u.release()
 	for attempt := 1; ; attempt++ {

@@ -81,7 +81,7 @@ func (w *webTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if req.Method != http.MethodDelete {
-		w.lastStatus.Store(int32(resp.StatusCode)) //nolint:gosec // a status has three digits
+		w.lastStatus.Store(int32(resp.StatusCode))
 	}
 	w.tap.note(ex, func(o *outcome) { o.sent, o.status = true, resp.StatusCode })
 	resp.Body, resp.ContentLength = w.filter(resp, ex, finish), -1

@@ -62,7 +62,7 @@ func (s *Server) command(marker string) (*exec.Cmd, error) {
 			return nil, fmt.Errorf("its working directory %s is not there", s.Dir)
 		}
 	}
-	cmd := exec.Command(s.executable(), s.Args...) //nolint:gosec,noctx // the user configured it, and process.stop ends it
+	cmd := exec.Command(s.executable(), s.Args...)
 	cmd.Dir = s.Dir
 	cmd.Env = cmd.Environ()
 	for name, v := range s.Env {

@@ -64,11 +64,33 @@ func mayBeLiteral(s string) bool {
 // pythonLiteral reads what Python's repr writes for JSON-like data. A tuple gives
 // a list. Sets and bytes have no value here, so a text with one stays text.
 func pythonLiteral(s string) (value.Value, bool) {
+	if !onlyLiteralTokens(s) {
+		return value.Value{}, false
+	}
 	program, err := syntax.ParsePlan(s)
 	if err != nil || len(program.Body) != 1 {
 		return value.Value{}, false
 	}
 	return literal(program.Body[0])
+}
+
+// onlyLiteralTokens refuses what the parser of plans would drop without a trace:
+// outside of quotes, a comment, a semicolon or "await".
+func onlyLiteralTokens(s string) bool {
+	var quote byte
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case quote == 0 && (c == '#' || c == ';' || c == 'w'):
+			return false
+		case quote == 0 && (c == '\'' || c == '"'):
+			quote = c
+		case c == '\\':
+			i++
+		case c == quote:
+			quote = 0
+		}
+	}
+	return true
 }
 
 func literal(e syntax.Expr) (value.Value, bool) {

@@ -114,7 +114,10 @@ func splitCommand(line string) ([]string, error) {
 	if runtime.GOOS == "windows" {
 		line = strings.ReplaceAll(line, `\`, `\\`) // it separates paths there, and escapes nothing
 	}
-	words, err := shlex.Split(line)
+	words, err := shlex.Split(strings.ReplaceAll(line, "#", "\x00")) // or it would drop the rest as a comment
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], "\x00", "#")
+	}
 	if err != nil {
 		return nil, errors.New("the command has a quote that is not closed, or ends in a backslash")
 	}

@@ -139,7 +139,7 @@ func (s *tokenStore) save(g *grant) error {
 	if s.path == "" {
 		return fmt.Errorf("there is no state directory for the token: set %s", home.Variable)
 	}
-	data, err := json.Marshal(g) //nolint:gosec // storing the secrets is the purpose
+	data, err := json.Marshal(g)
 	if err != nil {
 		return err
 	}

@@ -151,7 +151,7 @@ func unknownKey(path string, v, rules value.Value) error {
 				keys = append(keys, name)
 			}
 			if near := spell.Nearest(key, keys); near != "" {
-				return fmt.Errorf("%s/%s is not a setting: did you mean %q?", path, key, near) //nolint:staticcheck // it asks
+				return fmt.Errorf("%s/%s is not a setting: did you mean %q?", path, key, near)
 			}
 			return fmt.Errorf("%s/%s is not one of the settings %s", path, key, strings.Join(keys, ", "))
 		}

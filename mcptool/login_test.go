@@ -1,0 +1,144 @@
+package mcptool
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
+)
+
+// An authority is an MCP server with its own authorisation server. Each refresh
+// token is good for one use.
+type authority struct {
+	mcp http.Handler
+
+	mu              sync.Mutex
+	challenge       string
+	issued          int
+	access, refresh string
+	lifetime        int
+	declines        bool
+}
+
+func (a *authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	a.mu.Lock()
+	admitted := a.access != "" && r.Header.Get("Authorization") == "Bearer "+a.access
+	if !admitted {
+		a.answer(w, r)
+	}
+	a.mu.Unlock()
+	if admitted {
+		a.mcp.ServeHTTP(w, r)
+	}
+}
+
+func (a *authority) answer(w http.ResponseWriter, r *http.Request) {
+	base := "http://" + r.Host
+	w.Header().Set("Content-Type", "application/json")
+	switch r.URL.Path {
+	case "/resource":
+		fmt.Fprintf(w, `{"resource":"%[1]s/mcp","authorization_servers":["%[1]s"]}`, base)
+	case "/.well-known/oauth-authorization-server":
+		fmt.Fprintf(w, `{"issuer":"%[1]s","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
+			"registration_endpoint":"%[1]s/register","code_challenge_methods_supported":["S256"]}`, base)
+	case "/register":
+		w.WriteHeader(http.StatusCreated)
+		fmt.Fprint(w, `{"client_id":"registered","token_endpoint_auth_method":"none"}`)
+	case "/authorize":
+		a.challenge = r.FormValue("code_challenge")
+		back := url.Values{"state": {r.FormValue("state")}, "code": {"the-code"}}
+		if a.declines {
+			back.Set("error", "access_denied")
+		}
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+back.Encode(), http.StatusFound)
+	case "/token":
+		byCode := r.FormValue("code") == "the-code" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
+		if !byCode && (a.refresh == "" || r.FormValue("refresh_token") != a.refresh) {
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"error":"invalid_grant"}`)
+			return
+		}
+		a.issued++
+		a.access, a.refresh = fmt.Sprint("access-", a.issued), fmt.Sprint("refresh-", a.issued)
+		fmt.Fprintf(w, `{"token_type":"Bearer","access_token":%q,"refresh_token":%q,"expires_in":%d}`, a.access, a.refresh, a.lifetime)
+		a.lifetime = 3600
+	default:
+		w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer resource_metadata="%s/resource"`, base))
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+}
+
+func (a *authority) change(change func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change()
+}
+
+func browse(address string) error {
+	resp, err := http.Get(address)
+	if err != nil {
+		return err
+	}
+	return resp.Body.Close()
+}
+
+func TestLogin(t *testing.T) {
+	t.Parallel()
+	for clientID, handler := range map[string]http.Handler{"": streamable(nil), "preregistered": legacySSE()} {
+		a := &authority{mcp: handler, lifetime: 1} // so the first token counts as expired
+		s, opts := Server{Name: "s", URL: listen(t, a)}, &Options{TokenDir: t.TempDir()}
+		_, err := Connect(t.Context(), []Server{s}, opts)
+		wantError(t, err, false, "treelang login s")
+
+		if err := Login(t.Context(), s, LoginOptions{Visit: browse, TokenDir: opts.TokenDir, ClientID: clientID}); err != nil {
+			t.Fatal(err)
+		}
+		pools := []*Pool{connect(t, opts, s), connect(t, opts, s)}
+		a.change(func() { a.access = "revoked" })
+		var calls sync.WaitGroup
+		for i := range 8 {
+			calls.Go(func() { wantResult(t, pools[i%2], "echo", exact, exact) })
+		}
+		calls.Wait()
+		a.change(func() {
+			if a.issued != 3 {
+				t.Errorf("%d tokens were issued; want one each for the sign-in, the expiry and the refusal", a.issued)
+			}
+			a.access, a.refresh = "revoked", "revoked"
+		})
+		info, err := os.Stat(newTokenStore(opts.TokenDir, s.URL).path)
+		if err != nil || (runtime.GOOS != "windows" && info.Mode().Perm() != 0o600) {
+			t.Errorf("the stored token: %v, %v", info, err)
+		}
+		_, err = call(t.Context(), pools[0], "echo", "{}")
+		wantError(t, err, false, "treelang login s")
+		if !errors.Is(err, ErrLogin) || strings.Contains(err.Error(), "access-") {
+			t.Errorf("after the grant's end: %v", err)
+		}
+	}
+}
+
+func TestLoginFailures(t *testing.T) {
+	t.Parallel()
+	opts := LoginOptions{Visit: browse, TokenDir: t.TempDir()}
+	declining := Server{Name: "s", URL: listen(t, &authority{declines: true})}
+	wantError(t, Login(t.Context(), declining, opts), false, "access_denied")
+	for _, s := range []Server{fake("s", ""), {Name: "s", URL: listen(t, streamable(&mcp.StreamableHTTPOptions{Stateless: true}))}} {
+		if err := Login(t.Context(), s, opts); !errors.Is(err, ErrNoLogin) {
+			t.Errorf("%v: %v", s, err)
+		}
+	}
+	for content, want := range map[string]string{`{"version":2}`: "has version 2", `{"vers`: "damaged"} {
+		write(t, newTokenStore(opts.TokenDir, declining.URL).path, content)
+		_, err := Connect(t.Context(), []Server{declining}, &Options{TokenDir: opts.TokenDir})
+		wantError(t, err, false, want)
+	}
+}
