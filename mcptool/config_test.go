@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func write(t *testing.T, path, content string) string {
+func writeFile(t *testing.T, path, content string) string {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
@@ -61,8 +61,8 @@ func TestClientFiles(t *testing.T) {
 			return s
 		},
 	} {
-		write(t, filepath.Join(dir, ".env"), save("# keys\nexport FROM_FILE=\"a b\"\nBOTH=file\n"))
-		got, err := ReadConfig(write(t, filepath.Join(dir, ".vscode", "settings.json"), save(content)))
+		writeFile(t, filepath.Join(dir, ".env"), save("# keys\nexport FROM_FILE=\"a b\"\nBOTH=file\n"))
+		got, err := ReadConfig(writeFile(t, filepath.Join(dir, ".vscode", "settings.json"), save(content)))
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %v\n got %#v\nwant %#v", name, err, got, want)
 		}
@@ -71,7 +71,7 @@ func TestClientFiles(t *testing.T) {
 
 func TestABadEntrySpoilsOnlyItself(t *testing.T) {
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "bad.env"), `KEY="hunter2`)
+	writeFile(t, filepath.Join(dir, "bad.env"), `KEY="hunter2`)
 	for entry, want := range map[string]string{
 		`{"command": "${UNSET_HERE}"}`:           "UNSET_HERE, which is not set",
 		`{"url": "${input:the-url}"}`:            "set the environment variable TREELANG_INPUT_THE_URL",

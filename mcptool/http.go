@@ -65,7 +65,9 @@ func (w *webTransport) loginHint() string {
 }
 
 func (w *webTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	ex := w.claim(req)
+	sent := ownEnvelope(req)
+	ex := w.tap.claim(req.Context(), sent.method, sent.id)
+	defer w.tap.wrote(req.Context(), sent.method)
 	ctx, cancel := context.WithCancel(req.Context())
 	stop := context.AfterFunc(w.life, cancel)
 	finish := func() { stop(); cancel() }
@@ -88,15 +90,15 @@ func (w *webTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// claim registers the request with the tap if it is one of ours.
-func (w *webTransport) claim(req *http.Request) *exchange {
+// ownEnvelope reads the message of a request that belongs to an exchange.
+func ownEnvelope(req *http.Request) envelope {
 	if req.GetBody == nil || req.Context().Value(exchangeKey{}) == nil {
-		return nil
+		return envelope{}
 	}
 	body, _ := req.GetBody() // the SDK's bodies are in memory, and cannot fail
 	data, _ := io.ReadAll(body)
 	env, _ := frame{data: data}.envelope()
-	return w.tap.claim(req.Context(), env.method, env.id)
+	return env
 }
 
 // send adds the credentials, which go to the configured origin alone. A refused
@@ -124,7 +126,7 @@ func (w *webTransport) send(req *http.Request, ex *exchange) (*http.Response, er
 	_ = resp.Body.Close() // it is not needed
 	w.tap.note(ex, func(o *outcome) { o.sent = false })
 	if req.GetBody != nil {
-		again.Body, _ = req.GetBody() // in memory, as in claim
+		again.Body, _ = req.GetBody() // in memory, as in ownEnvelope
 	}
 	return w.base.RoundTrip(again)
 }

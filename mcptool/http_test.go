@@ -11,9 +11,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
+
+// cancellations counts the calls of "hang" that were cancelled.
+var cancellations atomic.Int32
 
 func sdkServer() *mcp.Server {
 	s := mcp.NewServer(&mcp.Implementation{Name: "sdk"}, nil)
@@ -37,7 +41,11 @@ func sdkServer() *mcp.Server {
 	add("steps", "", steps)
 	add("hang", "", func(ctx context.Context, req *mcp.CallToolRequest) string {
 		steps(ctx, req)
-		<-ctx.Done()
+		select {
+		case <-ctx.Done():
+			cancellations.Add(1)
+		case <-time.After(10 * time.Second):
+		}
 		return ""
 	})
 	add("blob", "", func(_ context.Context, req *mcp.CallToolRequest) string {
@@ -85,12 +93,11 @@ func TestHTTPTransports(t *testing.T) {
 		transport Transport
 	}{
 		"sessions":       {streamable(nil), HTTP},
-		"stateless":      {streamable(&mcp.StreamableHTTPOptions{Stateless: true}), ""},
+		"stateless":      {streamable(&mcp.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true}), ""},
 		"sse":            {legacySSE(), SSE},
 		"sse undeclared": {legacySSE(), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if r.Header.Get("X-Key") != "hunter2" {
 					t.Errorf("a %s came without the header", r.Method)
@@ -108,7 +115,9 @@ func TestHTTPTransports(t *testing.T) {
 				wantResult(t, p, "grow", "{}", `""`)
 				return t.Failed() || find(p, "grown") != nil
 			})
+			before := cancellations.Load()
 			checkClose(t, p)
+			eventually(t, "the server to stop its work", func() bool { return cancellations.Load() > before })
 		})
 	}
 }

@@ -181,7 +181,7 @@ func (l *link) explain(err error) error {
 // close fails the calls in flight and ends the session, politely if that is quick.
 func (l *link) close() {
 	l.closing.Do(func() {
-		l.tap.close()
+		l.tap.close(l.ended)
 		if l.session != nil {
 			patience := time.AfterFunc(farewellTimeout, l.sever)
 			_ = l.session.Close() // the server may be gone already

@@ -137,7 +137,7 @@ func TestLoginFailures(t *testing.T) {
 		}
 	}
 	for content, want := range map[string]string{`{"version":2}`: "has version 2", `{"vers`: "damaged"} {
-		write(t, newTokenStore(opts.TokenDir, declining.URL).path, content)
+		writeFile(t, newTokenStore(opts.TokenDir, declining.URL).path, content)
 		_, err := Connect(t.Context(), []Server{declining}, &Options{TokenDir: opts.TokenDir})
 		wantError(t, err, false, want)
 	}

@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 		os.Exit(0)
 	}
 	os.Setenv("GORACE", "atexit_sleep_ms=0") //nolint:errcheck // it only makes children quicker
-	goleak.VerifyTestMain(m)
+	// The SDK's test servers keep the sessions that a test has made expire.
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/modelcontextprotocol/go-sdk/mcp.(*streamableServerConn).Read"))
 }
 
 // fake returns a server that runs this binary. env holds pairs of name and value.

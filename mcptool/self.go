@@ -33,10 +33,10 @@ func markerFor(servers []Server) (string, error) {
 	return strings.Join(append(inherited, own), " "), nil
 }
 
-// refusedAsNested reports whether a server ended by printing ErrNested.
-func refusedAsNested(err error) bool {
-	failure, ok := errors.AsType[*ServerError](err)
-	return ok && strings.Contains(failure.Stderr, ErrNested.Error())
+// refusedAsNested reports whether a server ended by printing ErrNested. It needs u.mu.
+func (u *upstream) refusedAsNested() bool {
+	p := u.process.Load()
+	return p != nil && u.links == 0 && strings.Contains(p.stderr.end(&redactor{}), ErrNested.Error())
 }
 
 // runsGateway recognises "treelang serve", also after "go run", "env" or "cmd /c".

@@ -88,6 +88,7 @@ func (c *stdioConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if req, ok := msg.(*jsonrpc.Request); ok {
 		id, _ := req.ID.Raw().(int64)
 		ex = c.tap.claim(ctx, req.Method, id)
+		defer c.tap.wrote(ctx, req.Method)
 	}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -10,11 +10,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -23,9 +27,10 @@ import (
 )
 
 const (
-	methodCall     = "tools/call"
-	methodList     = "tools/list"
-	methodProgress = "notifications/progress"
+	methodCall      = "tools/call"
+	methodList      = "tools/list"
+	methodCancelled = "notifications/cancelled"
+	methodProgress  = "notifications/progress"
 
 	// maxOtherMessage bounds a message that is not the answer to a call.
 	maxOtherMessage = 16 << 20
@@ -51,6 +56,8 @@ type exchange struct {
 	method string
 	limit  int64
 	cancel context.CancelCauseFunc
+	// settled is closed once it has ended and, if it was given up, the server was told.
+	settled chan struct{}
 
 	// Guarded by tap.mu.
 	id int64
@@ -78,14 +85,16 @@ func newTap(noise func([]byte)) *tap {
 func (t *tap) exchange(ctx context.Context, method string, send func(context.Context) error) outcome {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	ex := &exchange{method: method, limit: maxListing, cancel: cancel}
+	ex := &exchange{method: method, limit: maxListing, cancel: cancel, settled: make(chan struct{})}
 	if method == methodCall {
 		ex.limit = cmp.Or(tool.MaxResult(ctx), DefaultMaxResult)
 	}
 	err := send(context.WithValue(ctx, exchangeKey{}, ex))
+	if cancelling := err != nil && errors.Is(err, ctx.Err()); !cancelling {
+		t.settle(ex)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	delete(t.pending, ex.id)
 	out := ex.outcome
 	if err != nil && out.err == nil && out.result.IsNull() {
 		out.err = cmp.Or(context.Cause(ctx), err)
@@ -105,6 +114,7 @@ func (t *tap) claim(ctx context.Context, method string, id int64) *exchange {
 	if t.closed {
 		ex.cancel(errClosed)
 	}
+	delete(t.pending, ex.id)
 	ex.id, ex.outcome = id, outcome{}
 	t.pending[id] = ex
 	return ex
@@ -119,12 +129,41 @@ func (t *tap) note(ex *exchange, change func(*outcome)) {
 	}
 }
 
-func (t *tap) close() {
+// wrote is told of each message that the transport is done with. The SDK sends a
+// cancellation in the background, under the values of the call's context.
+func (t *tap) wrote(ctx context.Context, method string) {
+	if ex, _ := ctx.Value(exchangeKey{}).(*exchange); ex != nil && method == methodCancelled {
+		t.settle(ex)
+	}
+}
+
+func (t *tap) settle(ex *exchange) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.pending[ex.id] == ex {
+		delete(t.pending, ex.id)
+		close(ex.settled)
+	}
+}
+
+// close gives up every request, and waits a little for the server to be told, since
+// a remote one would otherwise work on.
+func (t *tap) close(ended <-chan struct{}) {
+	t.mu.Lock()
 	t.closed = true
-	for _, ex := range t.pending {
+	open := slices.Collect(maps.Values(t.pending))
+	t.mu.Unlock()
+	for _, ex := range open {
 		ex.cancel(errClosed)
+	}
+	late := time.After(farewellTimeout)
+	for _, ex := range open {
+		select {
+		case <-ex.settled:
+		case <-ended:
+		case <-late:
+			return
+		}
 	}
 }
 

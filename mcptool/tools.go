@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/treelang/treelang/internal/schema"
 	"github.com/treelang/treelang/tool"
 	"github.com/treelang/treelang/value"
 )
@@ -53,7 +54,7 @@ func (l *link) listTools(ctx context.Context) ([]value.Value, error) {
 
 func (u *upstream) newTool(definition value.Value) *tool.Tool {
 	name, hints := text(definition, "name"), definition.Get("annotations")
-	output, wrapped := unwrapSchema(objectOrNull(definition.Get("outputSchema")))
+	output, wrapped := schema.Unwrap(objectOrNull(definition.Get("outputSchema")))
 	t := &tool.Tool{
 		Server:         u.Name,
 		Name:           name,
@@ -84,25 +85,6 @@ func (u *upstream) newTool(definition value.Value) *tool.Tool {
 		return decodeResult(result, wrapped), nil
 	}
 	return t
-}
-
-// unwrapSchema describes the decoded result of a tool that FastMCP has wrapped in
-// an object, keeping what the inner schema may refer to.
-func unwrapSchema(schema value.Value) (inner value.Value, wrapped bool) {
-	if !isTrue(schema, "x-fastmcp-wrap-result") {
-		return schema, false
-	}
-	inner = objectOrNull(schema.Get("properties").Get("result"))
-	if inner.IsNull() {
-		return inner, true
-	}
-	fields := tool.ArgsOf(inner)
-	for _, name := range []string{"$schema", "$defs", "definitions"} {
-		if shared, ok := schema.Lookup(name); ok && inner.Get(name).IsNull() {
-			fields = append(fields, value.Field{Name: name, Value: shared})
-		}
-	}
-	return fields.Value(), true
 }
 
 func failureText(result value.Value) string {

@@ -200,7 +200,7 @@ func (u *upstream) retire(l *link, why error) {
 
 // fail needs u.mu.
 func (u *upstream) fail(err error) {
-	if u.pool.opts.Resilient && refusedAsNested(err) {
+	if u.pool.opts.Resilient && u.refusedAsNested() {
 		u.state, u.link, u.err = Skipped, nil, nil
 		return
 	}

@@ -94,6 +94,9 @@ func (c *Config) parse() (err error) {
 	if c.doc, err = jsonc.Parse(c.text); err != nil {
 		return err
 	}
+	if key := jsonc.Repeated(c.text); key != "" {
+		return fmt.Errorf("an object has the key %q twice", key)
+	}
 	if err := validate(c.doc); err != nil {
 		return err
 	}

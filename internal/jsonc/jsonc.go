@@ -42,3 +42,24 @@ func Parse(text string) (value.Value, error) {
 	}
 	return v, err
 }
+
+// Repeated returns a key that some object of a text that [Parse] accepts has twice,
+// or "". Parse keeps only the last.
+func Repeated(text string) string {
+	root, _ := hujson.Parse([]byte(text + "\n"))
+	for v := range root.All() {
+		object, ok := v.Value.(*hujson.Object)
+		if !ok {
+			continue
+		}
+		seen := map[string]bool{}
+		for _, member := range object.Members {
+			key := member.Name.Value.(hujson.Literal).String()
+			if seen[key] {
+				return key
+			}
+			seen[key] = true
+		}
+	}
+	return ""
+}
