@@ -73,11 +73,12 @@ func (w *webTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	finish := func() { stop(); cancel() }
 	if ex != nil {
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-			// From here on the request can be written at any moment.
+			// Go asks for a second connection only if it sent nothing on the first.
+			GetConn: func(string) { w.tap.note(ex, func(o *outcome) { o.sent = false }) },
 			GotConn: func(httptrace.GotConnInfo) { w.tap.note(ex, func(o *outcome) { o.sent = true }) },
 		})
 	}
-	resp, err := w.send(req.Clone(ctx), ex)
+	resp, err := w.send(req.Clone(ctx))
 	if err != nil {
 		finish()
 		return nil, err
@@ -103,7 +104,7 @@ func ownEnvelope(req *http.Request) envelope {
 
 // send adds the credentials, which go to the configured origin alone. A refused
 // token is refreshed once: a request that got 401 was not carried out.
-func (w *webTransport) send(req *http.Request, ex *exchange) (*http.Response, error) {
+func (w *webTransport) send(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != w.origin.Scheme || req.URL.Host != w.origin.Host {
 		return w.base.RoundTrip(req)
 	}
@@ -124,7 +125,6 @@ func (w *webTransport) send(req *http.Request, ex *exchange) (*http.Response, er
 		return resp, nil //nolint:nilerr // the 401 says more than the failed refresh
 	}
 	_ = resp.Body.Close() // it is not needed
-	w.tap.note(ex, func(o *outcome) { o.sent = false })
 	if req.GetBody != nil {
 		again.Body, _ = req.GetBody() // in memory, as in ownEnvelope
 	}

@@ -230,3 +230,16 @@ func TestCredentialsStayWhereTheyBelong(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatCannotConnectIsNotInDoubt(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewUnstartedServer(streamable(&mcp.StreamableHTTPOptions{Stateless: true}))
+	server.Config.SetKeepAlivesEnabled(false)
+	server.Start()
+	defer server.Close()
+	p := connect(t, nil, Server{Name: "s", URL: server.URL})
+	defer p.Close()
+	server.Listener.Close()
+	_, err := call(t.Context(), p, "echo", "{}")
+	wantError(t, err, false, `server "s"`, "not made")
+}

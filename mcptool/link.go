@@ -113,10 +113,11 @@ func (l *link) newTransport() (mcp.Transport, error) {
 	}
 	l.web = newWebTransport(u, l.tap)
 	client := &http.Client{Transport: l.web}
+	const unbounded = -1 // webTransport bounds messages without ending the session
 	if l.transport == SSE {
-		return &mcp.SSEClientTransport{Endpoint: u.URL, HTTPClient: client}, nil
+		return &mcp.SSEClientTransport{Endpoint: u.URL, HTTPClient: client, MaxEventSize: unbounded}, nil
 	}
-	return &mcp.StreamableClientTransport{Endpoint: u.URL, HTTPClient: client, MaxRetries: 2}, nil
+	return &mcp.StreamableClientTransport{Endpoint: u.URL, HTTPClient: client, MaxEventSize: unbounded, MaxRetries: 2}, nil
 }
 
 func (l *link) newClient(o opening) *mcp.Client {

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,8 @@ type outcome struct {
 
 // harmless reports whether the request is known not to have been carried out.
 func (o *outcome) harmless() bool {
-	return !o.sent || (o.status >= 300 && o.status < 500 && o.status != 408)
+	return !o.sent || (o.status >= http.StatusTemporaryRedirect && o.status < http.StatusInternalServerError &&
+		o.status != http.StatusRequestTimeout)
 }
 
 // An exchange is a request whose answer the tap takes. It travels in the context

@@ -63,6 +63,7 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 	group("Set up",
 		newToolsCommand,
 		newInitCommand,
+		newLoginCommand,
 	)
 
 }

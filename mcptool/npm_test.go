@@ -1,0 +1,72 @@
+//go:build npm
+
+package mcptool
+
+import (
+	"bufio"
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func npmDir(t *testing.T) string {
+	dir := os.Getenv("NPM_SERVERS")
+	if dir == "" {
+		t.Fatal("run this with: make test-npm-servers")
+	}
+	return dir
+}
+
+// onLoopback makes a Node server listen on a free loopback port, and print it.
+const onLoopback = `
+const { Server } = require("net");
+const listen = Server.prototype.listen;
+Server.prototype.listen = function () {
+  return listen.call(this, 0, "127.0.0.1", () => console.log("port " + this.address().port));
+};`
+
+func startEverything(t *testing.T, mode string) (origin string) {
+	cmd := exec.CommandContext(t.Context(), "node", "--require", writeFile(t, filepath.Join(t.TempDir(), "loopback.cjs"), onLoopback),
+		filepath.Join(npmDir(t), "node_modules/.bin/mcp-server-everything"), mode)
+	stdout, err := cmd.StdoutPipe()
+	if err = cmp.Or(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if port, ok := strings.CutPrefix(lines.Text(), "port "); ok {
+			return "http://127.0.0.1:" + port
+		}
+	}
+	t.Fatal("the server did not listen")
+	return ""
+}
+
+func TestNPMEverythingOverHTTPAndSSE(t *testing.T) {
+	for mode, path := range map[string]string{"streamableHttp": "/mcp", "sse": "/sse"} {
+		t.Run(mode, func(t *testing.T) {
+			s, err := ParseServer("everything=" + startEverything(t, mode) + path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			p := connect(t, nil, s)
+			wantResult(t, p, "get_sum", `{"a":2,"b":40}`, `"The sum of 2 and 40 is 42."`)
+			if got, err := call(t.Context(), p, "get_structured_content", `{"location":"Chicago"}`); got.Get("temperature").IsNull() {
+				t.Errorf("structured content: %v, %v", got, err)
+			}
+			if got, err := call(t.Context(), p, "get_tiny_image", "{}"); text(got.Index(1), "type") != "image" {
+				t.Errorf("blocks: %.200s, %v", got, err)
+			}
+			reports := 0
+			_, err = call(WithProgress(t.Context(), func(Progress) { reports++ }), p, "trigger_long_running_operation", `{"duration":0.2,"steps":4}`)
+			if err != nil || reports != 4 {
+				t.Errorf("%d reports of progress, %v", reports, err)
+			}
+			_, err = call(t.Context(), p, "get_sum", `{"a":"two"}`)
+			wantError(t, err, false, "nvalid")
+		})
+	}
+}
