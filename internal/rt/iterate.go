@@ -40,7 +40,13 @@ func Next(e *Env, iterator Value) (item Value, ok bool, err error) {
 	if err := e.Change(iterator); err != nil {
 		return object.None, false, err
 	}
-	return it.Next(e)
+	if e.descent.iterators >= object.MaxDepth {
+		return object.None, false, TooLarge("iterators are nested deeper than the limit of %d levels", object.MaxDepth)
+	}
+	e.descent.iterators++
+	item, ok, err = it.Next(e)
+	e.descent.iterators--
+	return item, ok, err
 }
 
 // ErrBreak, returned by the function given to [Each], ends the loop without an error.
@@ -99,7 +105,7 @@ func Items(e *Env, iterable Value) ([]Value, error) {
 
 // Collect is [Items] in a new slice, charged as a list.
 func Collect(e *Env, iterable Value) ([]Value, error) {
-	size := lengthOrZero(iterable)
+	size := Forecast(e, iterable)
 	if err := e.AllocEach(int64(min(size, maxAlloc))+object.ContainerSize/object.ItemSize, object.ItemSize); err != nil {
 		return nil, err
 	}
@@ -125,6 +131,26 @@ func Collect(e *Env, iterable Value) ([]Value, error) {
 	}
 	return nil, err
 }
+
+// A Forecaster is an [Iterator] that knows how many items it will give, so that
+// collecting too many can be refused at once.
+type Forecaster interface {
+	// Left returns a number that the items to come are not below.
+	Left(e *Env) int
+}
+
+// Forecast returns a number that the items of an iterable are not below.
+func Forecast(e *Env, iterable Value) int {
+	it, ok := iterable.Object().(Forecaster)
+	if !ok || e.descent.iterators >= forecastDepth {
+		return lengthOrZero(iterable)
+	}
+	e.descent.iterators++
+	defer func() { e.descent.iterators-- }()
+	return it.Left(e)
+}
+
+const forecastDepth = 4
 
 // Restorer returns a function that puts *state back as it is now, which is what
 // [Mutable.Snapshot] needs of an object that is all in its fields.
@@ -211,6 +237,8 @@ type reverseIterator struct {
 func (*reverseIterator) TypeName() string          { return "reversed" }
 func (it *reverseIterator) Refs(visit func(Value)) { visit(it.sequence) }
 func (it *reverseIterator) Snapshot() func()       { return Restorer(it) }
+
+func (it *reverseIterator) Left(*Env) int { return min(it.left, lengthOrZero(it.sequence)) }
 
 func (it *reverseIterator) Next(e *Env) (Value, bool, error) {
 	if it.left == 0 || it.left > lengthOrZero(it.sequence) {

@@ -10,8 +10,9 @@ const maxExpansion = 1 << 25
 // descent tracks one operation on its way down a value. It lives in the [Env] so
 // that it carries on through objects, whose methods call back into this package.
 type descent struct {
-	depth   int
-	visited int
+	depth     int
+	visited   int
+	iterators int // that are reading one another
 }
 
 // enter goes into a container of size items. Unless it fails, leave must follow.

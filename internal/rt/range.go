@@ -166,6 +166,7 @@ type rangeIterator struct {
 }
 
 func (*rangeIterator) TypeName() string    { return "range_iterator" }
+func (it *rangeIterator) Left(*Env) int    { return it.left }
 func (it *rangeIterator) Snapshot() func() { return Restorer(it) }
 
 func (it *rangeIterator) Next(*Env) (Value, bool, error) {

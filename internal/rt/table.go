@@ -159,11 +159,23 @@ func NewSet(e *Env, iterable Value) (*object.Dict, error) {
 	if IsSet(iterable) {
 		return CopyTable(e, iterable.Table())
 	}
+	return FromKeys(e, iterable, object.None)
+}
+
+// FromKeys returns a new table in which each item of an iterable that is not
+// [Lazy] has the value v.
+func FromKeys(e *Env, iterable, v Value) (*object.Dict, error) {
 	d, err := NewTable(e)
 	if err != nil {
 		return nil, err
 	}
-	return d, Each(e, iterable, func(item Value) error { return Put(e, d, item, object.None) })
+	if r, ok := object.As[*Range](iterable); ok { // its items are distinct, so the size is known
+		if err := e.AllocEach(int64(r.Len()), object.EntrySize); err != nil {
+			return nil, err
+		}
+		return d, Each(e, iterable, func(key Value) error { return d.Set(key, v) })
+	}
+	return d, Each(e, iterable, func(key Value) error { return Put(e, d, key, v) })
 }
 
 // Members returns a table whose keys are the items of an iterable that is not

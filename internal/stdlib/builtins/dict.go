@@ -40,12 +40,8 @@ func newDict(e *rt.Env, args []Value) (Value, error) {
 }
 
 func dictFromKeys(e *rt.Env, args []Value) (Value, error) {
-	d, err := rt.NewTable(e)
-	if err != nil {
-		return object.None, err
-	}
-	v := args[1].Or(object.None)
-	return d.AsDict(), rt.Each(e, args[0], func(key Value) error { return rt.Put(e, d, key, v) })
+	d, err := rt.FromKeys(e, args[0], args[1].Or(object.None))
+	return d.AsDict(), err
 }
 
 func viewer(part rt.ViewPart) body {

@@ -132,8 +132,9 @@ func enumerate(e *rt.Env, args []Value) (Value, error) {
 
 type enumerator struct{ items, count Value }
 
-func (*enumerator) TypeName() string    { return "enumerate" }
-func (it *enumerator) Snapshot() func() { return rt.Restorer(it) }
+func (*enumerator) TypeName() string      { return "enumerate" }
+func (it *enumerator) Left(e *rt.Env) int { return rt.Forecast(e, it.items) }
+func (it *enumerator) Snapshot() func()   { return rt.Restorer(it) }
 
 func (it *enumerator) Refs(visit func(Value)) {
 	visit(it.items)

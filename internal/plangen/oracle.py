@@ -1,0 +1,67 @@
+"""Reads a JSON list of plans, runs each in CPython, and prints their outcomes."""
+
+import ast
+import json
+import sys
+from typing import Any
+
+KEYS = 12
+
+
+class ToolError(Exception):
+    pass
+
+
+class World:
+    """The tools of world.go."""
+
+    def __init__(self) -> None:
+        self.stored: dict[int, int] = {}
+        self.calls: list[str] = []
+
+    def number(self, key: int) -> int:
+        return self.stored.get(key, key * 7 % 11)
+
+    def row(self, key: int) -> dict[str, Any]:
+        n = self.number(key)
+        return {"id": key, "n": n, "name": f"né{key % 5}", "tags": [key, n % 3], "price": n / 10}
+
+    def get(self, key: int) -> dict[str, Any]:
+        self.calls.append(f"get {key}")
+        if key >= KEYS:
+            raise ToolError("no such key")
+        return self.row(key)
+
+    def rows(self, count: int) -> list[dict[str, Any]]:
+        self.calls.append(f"rows {count}")
+        return [self.row(key) for key in range(min(count, KEYS))]
+
+    def put(self, key: int, n: int) -> int:
+        self.calls.append(f"put {key} {n}")
+        before, self.stored[key] = self.number(key), n
+        return before
+
+    def note(self, text: str) -> str:
+        self.calls.append(f"note {text}")
+        return "noted"
+
+
+def run(source: str) -> dict[str, Any]:
+    """Runs a plan whose last statement is its result."""
+    world = World()
+    module = ast.parse(source)
+    last = module.body.pop()
+    assert isinstance(last, ast.Expr), source
+    body, result = compile(module, "<plan>", "exec"), compile(ast.Expression(last.value), "<plan>", "eval")
+    scope: dict[str, Any] = {"db": world, "ToolError": ToolError}
+    try:
+        exec(body, scope)
+        return {"value": eval(result, scope), "calls": world.calls[:]}
+    except Exception as error:
+        return {"raised": type(error).__name__, "calls": world.calls[:]}
+
+
+if __name__ == "__main__":
+    if sys.version_info[:2] != (3, 11):
+        sys.exit(f"plans follow Python 3.11, and this is {sys.version}")
+    json.dump([run(source) for source in json.load(sys.stdin.buffer)], sys.stdout)
