@@ -378,7 +378,7 @@ var probes = list(`
 	$X.split($V, $J) ; $X.rsplit($V, $J) ; $X.split(None, $J) ; $X.rsplit(None, $J) ; $X.splitlines($J) ; $X.replace($X, $V, $J)
 	$Y.replace($Y, $Y, $J) ; $X.center($J, $V) ; $X.center($J) ; $X.ljust($J) ; $Y.rjust($J, $Y) ; $X.zfill($J) ; $X.join($Q) ; $X.expandtabs($J)
 	$X.encode($e, $h) ; $Y.decode($e, $h) ; $X.encode("utf-16").decode("utf-16") ; $Y.hex() ; bytes($C) ; bytes.fromhex($X)
-	$X.translate(str.maketrans($X, $X, $X)) ; str.$m($A) ; $H.bit_length() ; $E.is_integer() ; $E.as_integer_ratio()
+	$X.translate(str.maketrans($X, $X, $X)) ; str.$m($A) ; ($H).bit_length() ; $E.is_integer() ; $E.as_integer_ratio()
 	int($N).to_bytes($J, "little", signed=$J) ; int.from_bytes($Y, "big", signed=$J) ; ValueError($A).args ; str(KeyError($A)) ; repr(OSError($X))
 	$C.count($A) ; $C.index($A) ; [1, 2, 1, 3].index($J, $J, $J) ; after($C, lambda v: v.pop()) ; after($C, lambda v: v.pop($A))
 	after($C, lambda v: v.remove($A)) ; after($C, lambda v: v.extend($Q)) ; after($C, lambda v: v.insert($K, $A))

@@ -39,9 +39,10 @@ var IsDisjoint = &Func{Name: "isdisjoint", Sig: "self ~other /", Do: func(e *Env
 
 // A View is what a dict's keys, values and items methods give.
 type View struct {
-	box  object.Box
-	dict Value
-	part ViewPart
+	box      object.Box
+	dict     Value
+	part     ViewPart
+	identity Value // made when it is first hashed
 }
 
 // NewView returns a view of a dict.
@@ -62,8 +63,17 @@ func (v *View) Refs(visit func(Value)) { visit(v.dict) }
 // Len implements [Measured].
 func (v *View) Len() int { return v.dict.Dict().Len() }
 
-// Key implements [object.Keyed]: a view cannot be hashed.
-func (*View) Key() Value { return object.Absent }
+// Key implements [object.Keyed]. Views that compare as sets cannot be hashed; one
+// of values equals only itself.
+func (v *View) Key() Value {
+	if v.part != Values {
+		return object.Absent
+	}
+	if v.identity.IsNone() {
+		v.identity = object.Tag(v.TypeName())
+	}
+	return v.identity
+}
 
 // Iter implements [Iterable].
 func (v *View) Iter(e *Env, _ Value) (Value, error) { return iterateTable(e, v.dict, v.part, false) }

@@ -174,15 +174,17 @@ func stripper(left, right bool) body {
 		start, end := 0, len(s)
 		for left && start < end && m.scan(cost) {
 			r, size := firstOf(self, s[start:end])
-			if left = strips(r); left {
-				start += size
+			if !strips(r) {
+				break
 			}
+			start += size
 		}
 		for right && start < end && m.scan(cost) {
 			r, size := lastOf(self, s[start:end])
-			if right = strips(r); right {
-				end -= size
+			if !strips(r) {
+				break
 			}
+			end -= size
 		}
 		if m.err != nil {
 			return object.None, m.err
