@@ -66,6 +66,7 @@ const (
 type entry struct {
 	Record
 	current   bool // made or matched by this run
+	recalled  bool // a read that this run has used, and may ask for again
 	forgotten bool
 }
 
@@ -113,10 +114,15 @@ func (h *History) find(call *tool.Call) *entry {
 
 // Restart readies h for a further run.
 func (h *History) Restart() {
-	h.wrote = nil
 	for _, e := range h.entries {
-		e.current = false
+		// The write that outdated a read will be replayed, and so no longer be new.
+		if !e.forgotten && !e.Write && !e.current && !e.recalled && h.stale(e.Task) {
+			e.forgotten = true
+			delete(h.byKey, e.key())
+		}
+		e.current, e.recalled = false, false
 	}
+	h.wrote = nil
 }
 
 // Recall implements [Journal]. It fails with [ErrInDoubt] for a write that began, got no
@@ -132,7 +138,7 @@ func (h *History) Recall(call *tool.Call) (outcome tool.Outcome, found bool, err
 		return outcome, false, nil
 	}
 	// A read may be asked for again, if looking ahead recalled it and then let it go.
-	e.current, outcome.Value = e.Write, e.Value
+	e.current, e.recalled, outcome.Value = e.Write, true, e.Value
 	if e.Failed {
 		outcome.Err = errors.New(e.Error)
 	}
