@@ -1,0 +1,79 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/tool"
+)
+
+// approval is the part of a recorder that knows which calls need a person's word.
+type approval struct {
+	approved  *Request        // what the run waited for, if the job approves it
+	pending   *Request        // the question that is open
+	corrected bool            // the plan has changed, and may leave writes unmatched
+	diverging map[string]bool // the tools that may write while some are unmatched
+}
+
+func (a *approval) isApproved(call *tool.Call) bool {
+	return a.approved != nil && a.approved.equal(requestOf(call))
+}
+
+func (r *recorder) confirm(ctx context.Context, call *tool.Call) (treelang.Consent, error) {
+	if r.isApproved(call) {
+		return treelang.AllowOnce, nil
+	}
+	return r.await(call, func() (treelang.Consent, error) {
+		if r.job.Options.Confirm == nil {
+			return treelang.Refuse, ErrLater
+		}
+		return r.job.Options.Confirm(ctx, call)
+	})
+}
+
+// await stores that the run waits for call before it asks, so that the process may
+// end in any way while the question is open.
+func (r *recorder) await(call *tool.Call, ask func() (treelang.Consent, error)) (treelang.Consent, error) {
+	r.awake = true
+	request := requestOf(call)
+	if err := r.writer.end(Ending{Status: Waiting, Pending: &request}, writing); err != nil {
+		return treelang.Refuse, err
+	}
+	consent, err := ask()
+	if err != nil {
+		r.pending = &request
+		return treelang.Refuse, err
+	}
+	return consent, r.writer.end(Ending{Status: Running}, writing)
+}
+
+// guard lets a corrected plan make a new write only if it has come to every
+// finished one, or a person agrees.
+func (r *recorder) guard(call *tool.Call) error {
+	if !r.corrected || r.diverging[call.Tool.ID()] || r.isApproved(call) {
+		return nil
+	}
+	question := &UnmatchedError{Call: requestOf(call), Unmatched: r.history.Unmatched()}
+	if len(question.Unmatched) == 0 {
+		r.corrected = false
+		return nil
+	}
+	consent, err := r.await(call, func() (treelang.Consent, error) {
+		if r.job.Diverge == nil {
+			return treelang.Refuse, question
+		}
+		consent, err := r.job.Diverge(r.ctx, question)
+		if consent == treelang.Refuse {
+			err = cmp.Or(err, error(question))
+		}
+		return consent, err
+	})
+	if consent == treelang.AllowTool {
+		if r.diverging == nil {
+			r.diverging = map[string]bool{}
+		}
+		r.diverging[call.Tool.ID()] = true
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package journal
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"math"
+	"time"
+)
+
+// Retention bounds what a journal keeps. A run that a process has is never removed.
+// To meet Runs and Bytes, the runs unused for longest go first, except that those
+// that wrote and did not succeed go after all others.
+type Retention struct {
+	Age   time.Duration // since a run was last added to
+	Runs  int
+	Bytes int64
+}
+
+// DefaultRetention returns 30 days, 1,000 runs and 256 MiB.
+func DefaultRetention() Retention {
+	return Retention{Age: 30 * 24 * time.Hour, Runs: 1000, Bytes: 256 << 20}
+}
+
+func (r Retention) or(other Retention) Retention {
+	return Retention{cmp.Or(r.Age, other.Age), cmp.Or(r.Runs, other.Runs), cmp.Or(r.Bytes, other.Bytes)}
+}
+
+// Prune removes the runs that keep does not allow, gives their space back to the
+// file system and returns them. A zero field of keep is no bound, and a negative
+// one keeps nothing.
+func (s *Store) Prune(keep Retention) ([]Summary, error) {
+	keep = keep.or(Retention{math.MaxInt64, math.MaxInt, math.MaxInt64})
+	horizon := time.Now().Add(-keep.Age)
+	runs, err := s.rows("ORDER BY updated >= ?, writes > 0 AND status <> ?, updated, key", horizon.UnixMilli(), Succeeded)
+	if err != nil {
+		return nil, err
+	}
+	count, size := len(runs), int64(0)
+	for _, r := range runs {
+		size += r.Bytes
+	}
+	var removed []Summary
+	for _, r := range runs {
+		if count <= keep.Runs && size <= keep.Bytes && !r.Updated.Before(horizon) {
+			break
+		}
+		switch err := s.remove(r); {
+		case errors.Is(err, ErrBusy):
+		case err != nil:
+			return removed, err
+		default:
+			count, size, removed = count-1, size-r.Bytes, append(removed, r.Summary)
+		}
+	}
+	return removed, nil
+}
+
+// Remove deletes one run. It fails with [ErrBusy] while a process has it.
+func (s *Store) Remove(id string) error {
+	runs, err := s.rows("WHERE id = ?", id)
+	if err != nil {
+		return err
+	}
+	if len(runs) == 0 {
+		return notFound(id)
+	}
+	return s.remove(runs[0])
+}
+
+func (s *Store) remove(r row) error {
+	unlock, err := s.lock(r.ID, 0)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return s.transact(writing, func(tx *sql.Tx) error {
+		for _, statement := range []string{"DELETE FROM calls WHERE run = ?", "DELETE FROM executions WHERE run = ?", "DELETE FROM runs WHERE key = ?"} {
+			if _, err := tx.Exec(statement, r.key); err != nil {
+				return err
+			}
+		}
+		_, err := tx.Exec("PRAGMA incremental_vacuum")
+		return err
+	})
+}
+
+// retain applies the Store's retention. It makes room for a twentieth more than it
+// must, so that few runs pay for it.
+func (s *Store) retain() {
+	keep := s.retention
+	var count int
+	var size, oldest int64
+	err := s.transact(reading, func(tx *sql.Tx) error {
+		return tx.QueryRow("SELECT count(*), coalesce(sum(bytes), 0), coalesce(min(updated), 0) FROM runs").Scan(&count, &size, &oldest)
+	})
+	if err == nil && (count > keep.Runs || size > keep.Bytes || time.Since(time.UnixMilli(oldest)) > keep.Age) {
+		// A failure here is no reason to stop a run: if it matters, the next commit meets it too.
+		_, _ = s.Prune(Retention{keep.Age, keep.Runs - keep.Runs/20, keep.Bytes - keep.Bytes/20})
+	}
+}

@@ -1,0 +1,157 @@
+package journal
+
+import (
+	"time"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// The JSON form of the types in this file is the stored format.
+
+// Status says where a run stands. A run of any status but Running can be resumed.
+type Status string
+
+// The statuses.
+const (
+	Running     Status = "running"
+	Succeeded   Status = "succeeded"
+	Failed      Status = "failed"
+	Waiting     Status = "waiting"     // for the approval of a call
+	InDoubt     Status = "in_doubt"    // it ended with a write that got no answer
+	Interrupted Status = "interrupted" // its context was cancelled, as by Ctrl-C
+	Killed      Status = "killed"      // its process is gone, and left no ending
+)
+
+// A Summary is a run as a list shows it.
+type Summary struct {
+	ID      string    `json:"id"`
+	Status  Status    `json:"status"`
+	Title   string    `json:"title"`
+	Started time.Time `json:"started"`
+	Updated time.Time `json:"updated"`
+	Calls   int       `json:"calls"`  // made in all its executions; replayed ones do not count
+	Writes  int       `json:"writes"` // how many of Calls may have changed something
+	Bytes   int64     `json:"bytes"`  // about how much of the journal it takes
+}
+
+// A Transcript is all that the journal holds of a run.
+type Transcript struct {
+	Summary
+	Executions []*Execution `json:"executions"` // the first, then one for each resume; never empty
+}
+
+// Last returns the latest execution.
+func (t *Transcript) Last() *Execution { return t.Executions[len(t.Executions)-1] }
+
+// An Execution is one pass over the program, from its top.
+type Execution struct {
+	Setup
+	Ending
+	Calls []*Call `json:"calls"` // in the order in which they began
+}
+
+// A Setup is what an execution was started with.
+type Setup struct {
+	Started    time.Time       `json:"started"`
+	Engine     string          `json:"engine"` // the version of this module
+	Source     string          `json:"source"`
+	Inputs     value.Value     `json:"inputs,omitzero"`
+	Limits     treelang.Limits `json:"limits,omitzero"`
+	Retry      treelang.Retry  `json:"retry,omitzero"`
+	Collect    bool            `json:"collect,omitzero"`
+	ShareReads bool            `json:"share_reads,omitzero"`
+	Policy     *policy.Policy  `json:"policy,omitzero"`
+	Tools      []Definition    `json:"tools,omitzero"` // those that the program can call
+}
+
+// Options returns the settings as the options of a further execution.
+func (s *Setup) Options() treelang.RunOptions {
+	return treelang.RunOptions{Inputs: s.Inputs, Limits: s.Limits, Retry: s.Retry, Collect: s.Collect, ShareReads: s.ShareReads}
+}
+
+// A Definition is a tool without the way to reach it.
+type Definition struct {
+	Server       string       `json:"server,omitzero"`
+	Name         string       `json:"name"`
+	Description  string       `json:"description,omitzero"`
+	InputSchema  value.Value  `json:"input_schema,omitzero"`
+	OutputSchema value.Value  `json:"output_schema,omitzero"`
+	Effects      tool.Effects `json:"effects,omitzero"`
+}
+
+// Tool returns the definition as a tool that cannot be called.
+func (d Definition) Tool() *tool.Tool {
+	return &tool.Tool{Server: d.Server, Name: d.Name, Description: d.Description, InputSchema: d.InputSchema, OutputSchema: d.OutputSchema, Effects: d.Effects}
+}
+
+// An Ending is how an execution ended, or how it stands.
+type Ending struct {
+	Status  Status      `json:"status"`
+	Ended   time.Time   `json:"ended,omitzero"`
+	Result  value.Value `json:"result,omitzero"`
+	Error   string      `json:"error,omitzero"`
+	Log     string      `json:"log,omitzero"`     // what the plan printed
+	Pending *Request    `json:"pending,omitzero"` // the call that waits for approval
+}
+
+// A Request identifies a call in any execution of a run, as [tool.Call] does.
+type Request struct {
+	Task       string      `json:"task,omitzero"`
+	Tool       string      `json:"tool"` // as server.tool
+	Raw        bool        `json:"raw,omitzero"`
+	Args       value.Value `json:"arguments"`
+	Occurrence int         `json:"occurrence,omitzero"`
+}
+
+func requestOf(call *tool.Call) Request {
+	return Request{Task: call.Task, Tool: call.Tool.ID(), Raw: call.Raw, Args: call.Args, Occurrence: call.Occurrence}
+}
+
+func (r Request) equal(other Request) bool {
+	return r.Task == other.Task && r.Tool == other.Tool && r.Raw == other.Raw && r.Occurrence == other.Occurrence && r.Args.Equal(other.Args)
+}
+
+// State says what became of a call.
+type State string
+
+// The states.
+const (
+	Begun     State = "begun"     // no answer: in flight, or in doubt if the run has stopped
+	Returned  State = "returned"  // it has a Result
+	Errored   State = "errored"   // it has an Error
+	Cancelled State = "cancelled" // a read that the run did not wait for
+	Skipped   State = "skipped"   // it was in doubt, and was taken as done
+	Retried   State = "retried"   // it was in doubt, and a later execution could make it again
+)
+
+// A Call is one use of a tool by an execution.
+type Call struct {
+	Request
+	Number    int         `json:"number"` // counts the run's calls from 1, across executions
+	Execution int         `json:"execution"`
+	Write     bool        `json:"write,omitzero"`
+	State     State       `json:"state"`
+	Result    value.Value `json:"result,omitzero"`
+	Error     string      `json:"error,omitzero"`
+	Replayed  bool        `json:"replayed,omitzero"` // answered by the journal, not made
+	// Discarded says that the outcome is not to be replayed: it is the failure that
+	// ended the run, or a read that was started ahead and never used.
+	Discarded bool `json:"discarded,omitzero"`
+	Dropped   bool `json:"dropped,omitzero"` // started ahead, and not wanted
+
+	Line     int           `json:"line,omitzero"`
+	Column   int           `json:"column,omitzero"`
+	Start    time.Duration `json:"start_ns"`             // since the execution started
+	Duration time.Duration `json:"duration_ns,omitzero"` // from the first attempt to the end of the last
+	Attempts int           `json:"attempts,omitzero"`
+	Ahead    bool          `json:"ahead,omitzero"` // started by look-ahead
+	After    int           `json:"after,omitzero"` // the Number of the call whose end let this one start
+}
+
+// Unused reports whether the program never got the call's outcome, and did not need it.
+func (c *Call) Unused() bool {
+	return c.State == Cancelled || c.Dropped || c.Discarded && c.State == Returned
+}

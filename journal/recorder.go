@@ -1,0 +1,250 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/syntax"
+	"github.com/treelang/treelang/tool"
+)
+
+// A recorder is the [treelang.Journal] of one execution. It leaves matching to a
+// History and storage to a writer. Only the run's goroutine uses it.
+type recorder struct {
+	ctx     context.Context
+	job     Job
+	writer  *writer
+	history *treelang.History // nil in a first execution, which has nothing to recall
+
+	awake   bool // the execution is to be stored
+	wrote   bool
+	last    int // the highest Number that the run has given
+	entries map[*tool.Call]*entry
+	numbers map[int]int // from the ID of a call to its Number
+	approval
+}
+
+type entry struct {
+	Call
+	queued, observedOnly bool
+}
+
+// continues makes the execution a further one of the run t.
+func (r *recorder) continues(t *Transcript, setup *Setup) {
+	r.history = replay(t)
+	for _, e := range t.Executions {
+		if n := len(e.Calls); n > 0 {
+			r.last = e.Calls[n-1].Number
+		}
+		r.corrected = r.corrected || e.Source != setup.Source || !e.Inputs.Equal(setup.Inputs)
+	}
+	if r.job.Approve {
+		r.approved = t.Last().Pending
+	}
+}
+
+func (r *recorder) options() treelang.RunOptions {
+	opts := r.job.Options
+	opts.Journal = r
+	if r.job.Complete || len(r.writer.setup.Tools) > 0 { // an observer slows the built-in arithmetic down
+		opts.Observe = r.observe
+	}
+	if opts.Confirm != nil || r.approved != nil {
+		opts.Confirm = r.confirm
+	}
+	return opts
+}
+
+func (r *recorder) wake() {
+	if !r.awake {
+		r.awake = true
+		r.writer.warm()
+	}
+}
+
+func (r *recorder) enter(call *tool.Call) *entry {
+	r.wake()
+	r.last++
+	e := &entry{Call: Call{
+		Request: requestOf(call), Number: r.last, Execution: r.writer.number, Write: call.Tool.Effects.Writes(), State: Begun,
+		Line: call.Line, Column: call.Column, Start: r.offset(time.Now()),
+	}}
+	r.entries[call] = e
+	return e
+}
+
+func (r *recorder) offset(t time.Time) time.Duration { return t.Sub(r.writer.setup.Started) }
+
+func (r *recorder) queue(e *entry, c change) error {
+	c.isNew, e.queued = !e.queued, true
+	return r.writer.add(c)
+}
+
+// Recall implements [treelang.Journal].
+func (r *recorder) Recall(call *tool.Call) (tool.Outcome, bool, error) {
+	if r.history == nil {
+		return tool.Outcome{}, false, nil
+	}
+	outcome, found, err := r.history.Recall(call)
+	if err != nil || !found {
+		return tool.Outcome{}, false, err
+	}
+	e := r.enter(call)
+	e.Replayed, e.State = true, Returned
+	if outcome.Err != nil {
+		e.State, e.Error = Errored, outcome.Err.Error()
+	}
+	return outcome, true, r.queue(e, change{call: e.Call})
+}
+
+// Begin implements [treelang.Journal].
+func (r *recorder) Begin(call *tool.Call) error {
+	writes := call.Tool.Effects.Writes()
+	if writes {
+		if err := r.guard(call); err != nil {
+			return err
+		}
+	}
+	if r.history != nil {
+		if err := r.history.Begin(call); err != nil {
+			return err
+		}
+	}
+	e := r.enter(call)
+	if !writes {
+		return nil
+	}
+	r.wrote = true
+	if err := r.queue(e, change{call: e.Call}); err != nil {
+		return err
+	}
+	return r.writer.flush(syncing)
+}
+
+// End implements [treelang.Journal].
+func (r *recorder) End(call *tool.Call, outcome tool.Outcome) error {
+	e := r.entries[call]
+	if e == nil {
+		return nil
+	}
+	if r.history != nil {
+		if err := r.history.End(call, outcome); err != nil {
+			return err
+		}
+	}
+	e.Duration = r.offset(time.Now()) - e.Start
+	switch {
+	case outcome.Err == nil:
+		e.State = Returned
+	case e.Write && (errors.Is(outcome.Err, tool.ErrNoAnswer) || errors.Is(outcome.Err, tool.ErrTooLarge)):
+		e.Error = outcome.Err.Error() // it may have happened, and there is no result to replay
+	default:
+		e.State, e.Error = Errored, outcome.Err.Error()
+	}
+	c := change{call: e.Call, hasResult: outcome.Err == nil}
+	c.call.Result = outcome.Value
+	if err := r.queue(e, c); err != nil || !e.Write {
+		return err
+	}
+	return r.writer.flush(writing) // until this commit, a kill leaves the write in doubt
+}
+
+// Forget implements [treelang.Journal].
+func (r *recorder) Forget(call *tool.Call) error {
+	e := r.entries[call]
+	if e == nil || e.Write && e.State == Begun {
+		return nil
+	}
+	if r.history != nil {
+		if err := r.history.Forget(call); err != nil {
+			return err
+		}
+	}
+	e.Discarded = true
+	if !e.queued {
+		return nil
+	}
+	return r.queue(e, change{call: e.Call})
+}
+
+func (r *recorder) observe(event treelang.Event) {
+	e := r.entries[event.Call]
+	// A run tells its journal nothing of instant, pure tools, but a fixture or a report may need them.
+	if e == nil && event.Kind == treelang.CallStarted && (r.job.Complete || !isBuiltinArithmetic(event.Call.Tool)) {
+		e = r.enter(event.Call)
+		e.observedOnly = true
+	}
+	if e != nil {
+		r.numbers[event.Call.ID] = e.Number
+		switch {
+		case event.Kind == treelang.CallStarted && e.Attempts == 0:
+			e.Start, e.Attempts, e.Ahead, e.After = r.offset(event.Time), 1, event.Ahead, r.numbers[event.After]
+		case event.Kind == treelang.CallStarted:
+			e.Attempts++
+		case event.Kind == treelang.CallDropped:
+			r.drop(e, event.Time)
+		case event.Kind == treelang.CallFinished && e.observedOnly:
+			_ = r.End(event.Call, event.Outcome) // the next write, or the ending, meets the same failure
+		}
+	}
+	if observe := r.job.Options.Observe; observe != nil {
+		observe(event)
+	}
+}
+
+func (r *recorder) drop(e *entry, at time.Time) {
+	e.Dropped = true
+	if e.queued {
+		_ = r.queue(e, change{call: e.Call}) // the next method to be called returns the same failure
+	} else {
+		e.Duration = r.offset(at) - e.Start
+	}
+}
+
+// finish stores the ending, and the reads that never got one.
+func (r *recorder) finish(result treelang.Result, failure error) error {
+	_, refused := errors.AsType[syntax.Faults](failure)
+	if !r.awake && (refused || failure == nil && r.history == nil) {
+		return nil
+	}
+	ending := Ending{Status: r.status(failure), Ended: time.Now(), Result: result.Value, Log: result.Log, Pending: r.pending}
+	if failure != nil {
+		ending.Error = failure.Error()
+	}
+	for _, e := range r.entries {
+		if !e.queued {
+			e.State, e.Duration = Cancelled, cmp.Or(e.Duration, r.offset(ending.Ended)-e.Start)
+			_ = r.queue(e, change{call: e.Call}) // end returns the same failure
+		}
+	}
+	if r.wrote {
+		return r.writer.end(ending, syncing)
+	}
+	return r.writer.end(ending, writing)
+}
+
+func (r *recorder) status(failure error) Status {
+	switch {
+	case failure == nil:
+		return Succeeded
+	case r.pending != nil:
+		return Waiting
+	case r.leavesDoubt():
+		return InDoubt
+	case errors.Is(failure, context.Canceled):
+		return Interrupted
+	}
+	return Failed
+}
+
+func (r *recorder) leavesDoubt() bool {
+	for call, e := range r.entries {
+		if e.State == Begun && !call.Tool.Effects.Repeatable() {
+			return true
+		}
+	}
+	return false
+}

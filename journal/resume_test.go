@@ -1,0 +1,283 @@
+package journal_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/internal/fixture"
+	"github.com/treelang/treelang/journal"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+func TestResumeRepeatsOnlyTheFailureThatEndedTheRun(t *testing.T) {
+	const plan = `
+a = s.get({"id": 9007199254740993, "f": 1.0, "t": "\u2028<é>"})
+try:
+    s.put(1)
+except Exception as e:
+    caught = "it broke" in str(e)
+[a, caught, s.put(2), s.put(2), s.put(3)]`
+	w := newWorld(t)
+	w.failOnce("put 1", errBroken)
+	w.failOnce("put 3", errBroken)
+	id := w.startFailing(plan, treelang.ErrTool)
+	w.wantStatus(id, journal.Failed)
+	want := must(value.Parse([]byte(`[{"id":9007199254740993,"f":1.0,"t":"\u2028<é>"},true,2,2,3]`))).String()
+	w.wantResume(id, w.job(plan), want, "put 3")
+	w.wantResume(id, w.job(plan), want)
+	if run := w.read(id); run.Calls != 6 || run.Writes != 5 || len(run.Executions) != 3 {
+		t.Errorf("the run has %d calls, %d writes and %d executions", run.Calls, run.Writes, len(run.Executions))
+	}
+}
+
+func TestAWriteIsStoredBeforeItStartsWithTheResultsBeforeIt(t *testing.T) {
+	w := newWorld(t)
+	var seen []string
+	w.during["put 3"] = func() error {
+		run := w.read(must(w.open().List())[0].ID)
+		for _, c := range run.Last().Calls {
+			seen = append(seen, fmt.Sprint(c, " ", c.State, " ", c.Result, " ", run.Status))
+		}
+		return nil
+	}
+	if _, _, err := w.start(w.job("s.put(s.get(1) + s.get(2))")); err != nil {
+		t.Fatal(err)
+	}
+	want := []string{"s.get(x=1) returned 1 running", "s.get(x=2) returned 2 running", "s.put(x=3) begun null running"}
+	if !slices.Equal(seen, want) {
+		t.Errorf("during the write the file held %q", seen)
+	}
+}
+
+func TestReadsAreStoredWhileTheRunWaits(t *testing.T) {
+	w := newWorld(t)
+	w.during["get 2"] = func() error {
+		store := w.open()
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+			if runs := must(store.List()); len(runs) == 1 && runs[0].Calls == 1 {
+				return nil
+			}
+		}
+		return errors.New("the first read was never stored")
+	}
+	if _, _, err := w.start(w.job("s.get(s.get(1) + 1)")); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAWriteInDoubt(t *testing.T) {
+	const plan = "[s.put(1), s.put(2), s.put(3)]"
+	start := func(t *testing.T) (*world, string) {
+		w := newWorld(t)
+		w.failOnce("put 2", tool.ErrNoAnswer)
+		id := w.startFailing(plan, treelang.ErrInDoubt)
+		w.wantStatus(id, journal.InDoubt)
+		return w, id
+	}
+	t.Run("stops any plan", func(t *testing.T) {
+		w, id := start(t)
+		for _, source := range []string{plan, "[s.put(1), s.put(2.5)]"} {
+			_, err := w.resume(id, w.job(source))
+			w.wantError(err, treelang.ErrInDoubt)
+			if !strings.Contains(err.Error(), "s.put(x=2)") {
+				t.Errorf("the error does not name the write: %v", err)
+			}
+			w.wantCalls()
+		}
+	})
+	t.Run("is skipped for good", func(t *testing.T) {
+		w, id := start(t)
+		job := w.job(plan)
+		job.InDoubt = journal.Skip
+		w.wantResume(id, job, "[1,null,3]", "put 3")
+		w.wantResume(id, w.job(plan), "[1,null,3]")
+	})
+	t.Run("is retried once for each decision", func(t *testing.T) {
+		w, id := start(t)
+		job := w.job(plan)
+		job.InDoubt = journal.Retry
+		w.failOnce("put 2", tool.ErrNoAnswer)
+		_, err := w.resume(id, job)
+		w.wantError(err, treelang.ErrInDoubt)
+		w.wantCalls("put 2")
+		_, err = w.resume(id, w.job(plan))
+		w.wantError(err, treelang.ErrInDoubt)
+		w.wantResume(id, job, "[1,2,3]", "put 2", "put 3")
+	})
+	t.Run("is repeated if idempotent", func(t *testing.T) {
+		w := newWorld(t)
+		w.failOnce("set 2", tool.ErrNoAnswer)
+		id := w.startFailing("[s.put(1), s.set(2)]", treelang.ErrTool)
+		w.wantResume(id, w.job("[s.put(1), s.set(2)]"), "[1,2]", "set 2")
+	})
+}
+
+func TestACancelledRun(t *testing.T) {
+	for call, want := range map[string]journal.Status{"get 2": journal.Interrupted, "put 1": journal.InDoubt} {
+		w := newWorld(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		w.during[call] = func() error { cancel(); return fmt.Errorf("%w: %w", tool.ErrNoAnswer, ctx.Err()) }
+		run := w.open().Start()
+		if _, err := run.Execute(ctx, w.job("s.get(s.put(1) + 1)")); err == nil {
+			t.Fatal("the run succeeded")
+		}
+		run.Close()
+		w.wantStatus(run.ID(), want)
+	}
+}
+
+func TestACorrectedPlan(t *testing.T) {
+	const first = "s.put(s.get(1))\ns.put(2)\n{}['missing']"
+	t.Run("reuses the calls that match", func(t *testing.T) {
+		w := newWorld(t)
+		id := w.startFailing(first, treelang.ErrProgram)
+		w.wantResume(id, w.job("# corrected\n[s.put(s.get(1)), s.put(2), s.put(3)]"), "[1,2,3]", "put 3")
+	})
+	t.Run("names the writes that it does not make", func(t *testing.T) {
+		w := newWorld(t)
+		run, _, err := w.open().Resume(w.startFailing(first, treelang.ErrProgram))
+		w.wantError(err, nil)
+		defer run.Close()
+		must(run.Execute(t.Context(), w.job("s.put(2)")))
+		if got := journal.Describe(run.Unmatched()); got != "s.put(x=1)" {
+			t.Errorf("unmatched: %s", got)
+		}
+	})
+	t.Run("asks before each new write while one is unmatched", func(t *testing.T) {
+		w := newWorld(t)
+		id := w.startFailing(first, treelang.ErrProgram)
+		job := w.job("[s.put(1), s.put(20), s.put(30), s.put(40), s.put(50)]")
+		for range 2 { // the second time, the plan is that of the last execution
+			_, err := w.resume(id, job)
+			if e, ok := errors.AsType[*journal.UnmatchedError](err); !ok || e.Call.String() != "s.put(x=20)" || journal.Describe(e.Unmatched) != "s.put(x=2)" {
+				t.Fatalf("the error is %v", err)
+			}
+			w.wantCalls()
+			w.wantStatus(id, journal.Waiting)
+		}
+		var asked []string
+		job.Approve = true
+		job.Diverge = func(_ context.Context, e *journal.UnmatchedError) (treelang.Consent, error) {
+			asked = append(asked, e.Call.String())
+			return []treelang.Consent{treelang.AllowOnce, treelang.AllowTool}[len(asked)-1], nil
+		}
+		w.wantResume(id, job, "[1,20,30,40,50]", "put 20", "put 30", "put 40", "put 50")
+		if !slices.Equal(asked, []string{"s.put(x=30)", "s.put(x=40)"}) {
+			t.Errorf("it asked about %q", asked)
+		}
+	})
+	t.Run("reads again after a new write, even in a later execution", func(t *testing.T) {
+		w := newWorld(t)
+		id := w.startFailing("s.get(1) / 0", treelang.ErrProgram)
+		_, err := w.resume(id, w.job("s.put(2) / 0"))
+		w.wantError(err, treelang.ErrProgram)
+		w.wantCalls("put 2")
+		w.wantResume(id, w.job("[s.put(2), s.get(1)]"), "[2,1]", "get 1")
+	})
+}
+
+func TestApprovalLater(t *testing.T) {
+	const plan = "[s.get(0), s.put(1), s.put(1)]"
+	w := newWorld(t)
+	w.policy = &policy.Policy{Confirm: []string{"s.put"}}
+	job := w.job(plan)
+	job.Options.Confirm = func(context.Context, *tool.Call) (treelang.Consent, error) {
+		w.wantStatus(must(w.open().List())[0].ID, journal.Waiting) // before any answer, in case of a kill
+		return treelang.Refuse, journal.ErrLater
+	}
+	id, _, err := w.start(job)
+	w.wantError(err, journal.ErrLater)
+	w.wantCalls("get 0")
+	if last := w.read(id).Last(); last.Pending.String() != "s.put(x=1)" || !slices.Equal(last.Policy.Confirm, w.policy.Confirm) {
+		t.Fatalf("the run waits for %v under %v", last.Pending, last.Policy)
+	}
+
+	other := w.job("s.put(9)")
+	other.Approve = true
+	_, err = w.resume(id, other)
+	w.wantError(err, journal.ErrLater) // the approval is of one call, with its arguments
+	_, err = w.resume(id, job)
+	w.wantError(err, journal.ErrLater)
+	w.wantCalls()
+
+	job.Approve = true
+	_, err = w.resume(id, job)
+	w.wantError(err, journal.ErrLater)
+	w.wantCalls("put 1")
+	w.wantResume(id, job, "[0,1,1]", "put 1")
+}
+
+func TestRepairInMemory(t *testing.T) {
+	w := newWorld(t)
+	store := journal.InMemory()
+	defer store.Close()
+	run := store.Start()
+	defer run.Close()
+	_, err := run.Execute(t.Context(), w.job("s.put(1) / 0"))
+	w.wantError(err, treelang.ErrProgram)
+	if got := journal.Describe(run.Records()); got != "s.put(x=1)" {
+		t.Errorf("records: %s", got)
+	}
+	if result := must(run.Execute(t.Context(), w.job("s.put(1) + 1"))); result.Value.String() != "2" {
+		t.Errorf("the result is %v", result.Value)
+	}
+	w.wantCalls("put 1")
+}
+
+func TestTheFixtureOfAResumedRunReplays(t *testing.T) {
+	const plan = "try:\n    s.get(0)\nexcept Exception:\n    s.put('caught')\n[add(s.get(1), 1), s.put(2)]"
+	w := newWorld(t)
+	w.failOnce("get 0", errBroken)
+	w.failOnce("put 2", errBroken)
+	id := w.startFailing(plan, treelang.ErrTool)
+	w.wantResume(id, w.job(plan), "[2,2]", "put 2")
+	path := w.path + ".json"
+	w.wantError(os.WriteFile(path, must(w.read(id).Last().Fixture()), 0o600), nil)
+	player := must(fixture.Open(path))
+	program := must(treelang.Compile(plan, treelang.Options{Tools: tool.NewSet(player.Tools()...)}))
+	if result, err := program.Run(t.Context(), treelang.RunOptions{}); err != nil || result.Value.String() != "[2,2]" {
+		t.Fatalf("the replay gives %v, %v", result.Value, err)
+	}
+	w.wantError(player.Finish(), nil)
+}
+
+// However often a run is stopped by a limit, it makes the writes of an unbroken run.
+func TestResumingMakesEachWriteOnce(t *testing.T) {
+	pieces := []string{
+		"out.append(s.put(%d))", "out.append(s.get(%d))", "out.append(s.put(s.get(%d) + len(out)))",
+		"out += [s.get(n) for n in range(%d)]", "out += parallel(s.put(10 + n) for n in range(%d))",
+	}
+	w := newWorld(t)
+	writes := func() []string {
+		return slices.Sorted(slices.Values(slices.DeleteFunc(w.calls(), func(c string) bool { return strings.HasPrefix(c, "get") })))
+	}
+	piece := rapid.Custom(func(t *rapid.T) string {
+		return fmt.Sprintf(rapid.SampledFrom(pieces).Draw(t, "piece"), rapid.IntRange(1, 3).Draw(t, "n"))
+	})
+	for seed := range 15 {
+		plan := "out = []\n" + strings.Join(rapid.SliceOfN(piece, 3, 8).Example(seed), "\n") + "\nout"
+		job := w.job(plan)
+		want, wantWrites := must(job.Program.Run(t.Context(), job.Options)), writes()
+
+		job.Options.Limits.ToolCalls = 1 + seed%3
+		id, got, err := w.start(job)
+		for errors.Is(err, treelang.ErrLimit) {
+			job.Options.Limits.ToolCalls++
+			got, err = w.resume(id, job)
+		}
+		if gotWrites := writes(); err != nil || !got.Value.Equal(want.Value) || !slices.Equal(gotWrites, wantWrites) {
+			t.Fatalf("%s\ngives %v, %v, with %q; want %v with %q", plan, got.Value, err, gotWrites, want.Value, wantWrites)
+		}
+	}
+}

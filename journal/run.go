@@ -1,0 +1,215 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/tool"
+)
+
+// ErrLater is for a confirmation to return when nobody can answer now. Like any
+// failure to get an answer, it ends the execution and leaves the run [Waiting].
+var ErrLater = errors.New("the call waits for approval")
+
+// A Run is one run of a journal, held by this process until Close. Only ID and
+// Recorded may be called while another of its methods is running.
+type Run struct {
+	store   *Store
+	id      string
+	key     atomic.Int64 // of its row; zero until it has one
+	unlock  func()
+	history *treelang.History // as the last execution left it; nil after a first one
+}
+
+// Start returns a new run. Nothing is stored until it calls a tool or fails: a run
+// that succeeds with no tools but the built-in arithmetic leaves no record.
+func (s *Store) Start() *Run {
+	return &Run{store: s, id: strings.ToLower(rand.Text()[:12])}
+}
+
+// Resume takes a recorded run, in order to execute it again, and returns what is
+// recorded of it. It fails with [ErrBusy] while another process, or another Run, has it.
+func (s *Store) Resume(id string) (*Run, *Transcript, error) {
+	if found, err := s.rows("WHERE id = ?", id); err != nil || len(found) == 0 {
+		return nil, nil, cmp.Or(err, notFound(id))
+	}
+	r := &Run{store: s, id: id}
+	if err := r.hold(); err != nil {
+		return nil, nil, err
+	}
+	t, stored, err := s.load(id)
+	if err != nil {
+		r.Close()
+		return nil, nil, err
+	}
+	if t.Status == Running {
+		t.markKilled()
+	}
+	r.key.Store(stored.key)
+	replay(t)
+	return r, t, nil
+}
+
+// ID returns the run's name in the journal: twelve letters and digits.
+func (r *Run) ID() string { return r.id }
+
+// Recorded reports whether the journal has the run, so that its ID is worth showing.
+func (r *Run) Recorded() bool { return r.key.Load() != 0 }
+
+// Unmatched returns the finished writes of earlier executions that the last one did not come to.
+func (r *Run) Unmatched() []treelang.Record {
+	if r.history == nil {
+		return nil
+	}
+	return r.history.Unmatched()
+}
+
+// Records returns the calls that a further execution could reuse, with any write in
+// doubt. It returns none if the journal cannot be read, which Execute then reports.
+func (r *Run) Records() []treelang.Record {
+	if !r.Recorded() {
+		return nil
+	}
+	t, _, err := r.store.load(r.id)
+	if err != nil {
+		return nil
+	}
+	return replay(t).Records()
+}
+
+// Close lets other processes have the run.
+func (r *Run) Close() {
+	if r.unlock != nil {
+		r.unlock()
+		r.unlock = nil
+	}
+}
+
+func (r *Run) hold() (err error) {
+	if r.unlock == nil {
+		r.unlock, err = r.store.lock(r.id, lockPatience)
+	}
+	return err
+}
+
+// A Job is a program with what is needed to execute it and to bring it back.
+type Job struct {
+	Program *treelang.Program
+	Source  string              // the text that Program was compiled from
+	Policy  *policy.Policy      // the policy that Program was compiled with
+	Options treelang.RunOptions // Journal is set by Execute
+	Title   string              // for lists, such as a file's name or a question; the first execution's is kept
+
+	// Complete records the run even if it calls no tool, with its calls of the built-in arithmetic.
+	Complete bool
+	// InDoubt settles the writes that an earlier execution left without an outcome.
+	InDoubt Resolution
+	// Approve allows the call that the run is [Waiting] for, once, without asking.
+	Approve bool
+	// Diverge is asked before a new write of a corrected plan, while finished writes
+	// are unmatched. AllowTool holds for the tool's further writes. If it is nil or
+	// refuses, the execution ends with the [UnmatchedError] and the run is [Waiting].
+	Diverge func(ctx context.Context, question *UnmatchedError) (treelang.Consent, error)
+}
+
+// Execute is [treelang.Program.Run] with a journal. Calls that the run finished in
+// earlier executions are not made again, so the program may be the same one, to go
+// on after a crash, or a corrected one.
+//
+// Besides the errors of Run, it returns a [DoubtError], or the failure of the journal
+// itself. If that comes only after the program has succeeded, the result is good.
+func (r *Run) Execute(ctx context.Context, job Job) (treelang.Result, error) {
+	rec, err := r.newRecorder(ctx, job)
+	if err != nil {
+		return treelang.Result{}, err
+	}
+	result, err := job.Program.Run(ctx, rec.options())
+	storeErr := rec.finish(result, err)
+	r.history = rec.history
+	if err == nil || storeErr == nil || errors.Is(err, storeErr) {
+		return result, cmp.Or(err, storeErr)
+	}
+	return result, errors.Join(err, storeErr)
+}
+
+func (r *Run) newRecorder(ctx context.Context, job Job) (*recorder, error) {
+	opts := job.Options
+	setup := Setup{
+		Source: job.Source, Policy: job.Policy, Tools: definitions(job.Program.Tools()),
+		Inputs: opts.Inputs, Limits: opts.Limits, Retry: opts.Retry, Collect: opts.Collect, ShareReads: opts.ShareReads,
+	}
+	w := &writer{run: r, number: 1, title: titleOf(job), sums: map[int]int64{}}
+	rec := &recorder{ctx: ctx, job: job, writer: w, entries: map[*tool.Call]*entry{}, numbers: map[int]int{}}
+	if r.Recorded() {
+		if err := r.hold(); err != nil {
+			return nil, err
+		}
+		t, _, err := r.store.load(r.id)
+		if err != nil {
+			return nil, err
+		}
+		if err := r.settle(t, setup.Tools, job.InDoubt); err != nil {
+			return nil, err
+		}
+		w.number = len(t.Executions) + 1
+		rec.continues(t, &setup)
+	}
+	setup.Started = time.Now()
+	w.setup = setup
+	if job.Complete {
+		rec.wake()
+	}
+	return rec, nil
+}
+
+// definitions lists the tools, with those that a program among them can call.
+func definitions(tools []*tool.Tool) []Definition {
+	var list []Definition
+	tools, seen := slices.Clone(tools), map[*tool.Tool]bool{}
+	for i := 0; i < len(tools); i++ {
+		t := tools[i]
+		if seen[t] || isBuiltinArithmetic(t) {
+			continue
+		}
+		seen[t] = true
+		list = append(list, Definition{t.Server, t.Name, t.Description, t.InputSchema, t.OutputSchema, t.Effects})
+		if t.Program != nil {
+			tools = append(tools, t.Program.Tools()...)
+		}
+	}
+	return list
+}
+
+// isBuiltinArithmetic reports whether a call of t costs less to make again than to record.
+func isBuiltinArithmetic(t *tool.Tool) bool {
+	if !t.Instant || t.Server != "" || !t.Effects.Has(tool.Pure|tool.Deterministic) {
+		return false
+	}
+	builtin, _ := tool.Builtins().Lookup(t.Name)
+	return t == builtin
+}
+
+func titleOf(job Job) string {
+	return shorten(strings.Join(strings.Fields(shorten(cmp.Or(job.Title, job.Source), 400)), " "), 100)
+}
+
+func engine() string {
+	const module = "github.com/treelang/treelang"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == module {
+				return m.Version
+			}
+		}
+	}
+	return "unknown"
+}
