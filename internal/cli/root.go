@@ -58,7 +58,10 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 	)
 	group("Transform programs")
 	group("Work with models")
-	group("Look back and go on")
+	group("Look back and go on",
+		newRunsCommand,
+		newResumeCommand,
+	)
 	group("Serve tools")
 	group("Set up",
 		newToolsCommand,

@@ -1,9 +1,16 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/treelang/treelang/journal"
+)
 
 func newRunCommand(a *app) *cobra.Command {
-	var flags runFlags
+	var (
+		flags runFlags
+		keep  keepFlags
+	)
 	cmd := &cobra.Command{
 		Use:     "run [FILE]",
 		Aliases: []string{"execute"},
@@ -24,13 +31,20 @@ The exit code is 2 if the program was refused before any call, and 3 if it faile
 			if err != nil {
 				return err
 			}
+			k, err := a.keep(ctx, &keep)
+			if err != nil {
+				return err
+			}
+			defer k.close()
 			j, err := a.prepare(ctx, src, &flags)
 			if err != nil {
 				return err
 			}
+			k.attach(j, journal.Job{})
 			return a.perform(ctx, j)
 		},
 	}
 	flags.add(cmd)
+	keep.add(cmd)
 	return cmd
 }

@@ -1,0 +1,23 @@
+SUITES += test-durable test-kills test-browser
+
+KILLS ?= 20
+
+.PHONY: test-durable test-kills test-browser bench-journal
+
+# The shared cases of the journal and resume.
+test-durable: build
+	python3 $(SHARED)/conformance/run.py --bin $(abspath $(BIN)) durable
+
+# Kills a plan of 50 writes at random moments, and judges by the server's own log.
+test-kills:
+	go test -count=1 -v -run '^TestKills$$' ./internal/cli -kills $(KILLS)
+
+# The report, in headless Chromium.
+test-browser:
+	command -v chromium || command -v google-chrome || \
+		{ apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium fonts-liberation; }
+	go test -count=1 -tags browser -run '^TestBrowser' ./internal/report
+
+bench-journal:
+	go test -run '^$$' -bench Stdio -benchtime 41x ./journal
+	go test -run '^$$' -bench Call ./journal
