@@ -3,37 +3,65 @@ package stdlib
 import (
 	"github.com/treelang/treelang/internal/rt"
 	"github.com/treelang/treelang/internal/stdlib/asyncio"
+	"github.com/treelang/treelang/internal/stdlib/base64"
+	"github.com/treelang/treelang/internal/stdlib/bisect"
+	"github.com/treelang/treelang/internal/stdlib/calendar"
 	"github.com/treelang/treelang/internal/stdlib/collections"
+	"github.com/treelang/treelang/internal/stdlib/copying"
+	"github.com/treelang/treelang/internal/stdlib/csv"
 	"github.com/treelang/treelang/internal/stdlib/datetime"
 	"github.com/treelang/treelang/internal/stdlib/decimal"
 	"github.com/treelang/treelang/internal/stdlib/functools"
+	"github.com/treelang/treelang/internal/stdlib/hashlib"
+	"github.com/treelang/treelang/internal/stdlib/heapq"
+	"github.com/treelang/treelang/internal/stdlib/html"
+	"github.com/treelang/treelang/internal/stdlib/io"
 	"github.com/treelang/treelang/internal/stdlib/itertools"
 	"github.com/treelang/treelang/internal/stdlib/json"
 	"github.com/treelang/treelang/internal/stdlib/math"
 	"github.com/treelang/treelang/internal/stdlib/operator"
+	"github.com/treelang/treelang/internal/stdlib/pprint"
 	"github.com/treelang/treelang/internal/stdlib/re"
 	"github.com/treelang/treelang/internal/stdlib/statistics"
+	"github.com/treelang/treelang/internal/stdlib/text"
 	"github.com/treelang/treelang/internal/stdlib/time"
 	"github.com/treelang/treelang/internal/stdlib/typing"
+	"github.com/treelang/treelang/internal/stdlib/unicodedata"
+	"github.com/treelang/treelang/internal/stdlib/urllib"
 )
 
 // modules lists what a plan can import.
 func modules() map[string]func() *rt.Module {
 	return map[string]func() *rt.Module{
-		"__future__":  typing.Future,
-		"asyncio":     asyncio.Module,
-		"collections": collections.Module,
-		"datetime":    datetime.Module,
-		"decimal":     decimal.Module,
-		"functools":   functools.Module,
-		"itertools":   itertools.Module,
-		"json":        json.Module,
-		"math":        math.Module,
-		"operator":    operator.Module,
-		"re":          re.Module,
-		"statistics":  statistics.Module,
-		"time":        time.Module,
-		"typing":      typing.Module,
-		"zoneinfo":    datetime.ZoneInfo,
+		"__future__":   typing.Future,
+		"asyncio":      asyncio.Module,
+		"base64":       base64.Module,
+		"bisect":       bisect.Module,
+		"calendar":     calendar.Module,
+		"collections":  collections.Module,
+		"copy":         copying.Module,
+		"csv":          csv.Module,
+		"datetime":     datetime.Module,
+		"decimal":      decimal.Module,
+		"functools":    functools.Module,
+		"hashlib":      hashlib.Module,
+		"heapq":        heapq.Module,
+		"html":         html.Module,
+		"io":           io.Module,
+		"itertools":    itertools.Module,
+		"json":         json.Module,
+		"math":         math.Module,
+		"operator":     operator.Module,
+		"pprint":       pprint.Module,
+		"re":           re.Module,
+		"statistics":   statistics.Module,
+		"string":       text.String,
+		"textwrap":     text.Wrap,
+		"time":         time.Module,
+		"typing":       typing.Module,
+		"unicodedata":  unicodedata.Module,
+		"urllib":       urllib.Module,
+		"urllib.parse": urllib.Parse,
+		"zoneinfo":     datetime.ZoneInfo,
 	}
 }

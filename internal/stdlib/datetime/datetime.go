@@ -41,12 +41,6 @@ var Module = sync.OnceValue(func() *rt.Module {
 	}
 })
 
-// Date returns a date as a value.
-func Date(e *rt.Env, day time.Time) (rt.Value, error) {
-	Module()
-	return partsOf(day).value(e, dateType, nil)
-}
-
 // Weekday counts from Monday, which is 0.
 func Weekday(day time.Time) int { return (int(day.Weekday()) + 6) % 7 }
 

@@ -14,6 +14,7 @@ type Record struct {
 	typ    rt.Type
 	prefix string
 	names  []string
+	derive func(e *rt.Env, self rt.Value, name string) (rt.Value, error)
 }
 
 // NewRecord returns a class with the methods of a named tuple. Its instances
@@ -37,6 +38,17 @@ func (r *Record) Make(e *rt.Env, items ...rt.Value) (rt.Value, error) {
 	return (&object.List{Items: items, Class: &r.class}).AsTuple(), e.Alloc(object.ContainerSize + len(items)*object.ItemSize)
 }
 
+// Maker returns a function, named as the class, with which a Script makes an
+// instance. It trusts the Script to give one argument for each field.
+func (r *Record) Maker() *rt.Func {
+	return Func(r.typ.Name, "*items", func(e *rt.Env, args []rt.Value) (rt.Value, error) { return r.Make(e, args[0].Items()...) })
+}
+
+// Derive adds attributes that are worked out from the items.
+func (r *Record) Derive(derive func(e *rt.Env, self rt.Value, name string) (rt.Value, error), names ...string) {
+	r.derive, r.typ.Fields = derive, append(r.typ.Fields, names...)
+}
+
 // Names returns the names of the fields as a tuple.
 func (r *Record) Names() rt.Value {
 	names := make([]rt.Value, len(r.names))
@@ -53,6 +65,10 @@ func (r *Record) Field(e *rt.Env, self rt.Value, name string) (rt.Value, bool, e
 	}
 	if name == "_fields" {
 		return r.Names(), true, e.AllocEach(int64(len(r.names)), object.ItemSize)
+	}
+	if slices.Contains(r.typ.Fields, name) {
+		v, err := r.derive(e, self, name)
+		return v, true, err
 	}
 	return object.None, false, nil
 }

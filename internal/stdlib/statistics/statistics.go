@@ -22,13 +22,10 @@ var statisticsError = &rt.Type{Name: "StatisticsError", Base: rt.ValueError}
 // Module returns the module statistics.
 var Module = sync.OnceValue(func() *rt.Module {
 	line := modkit.NewRecord("LinearRegression", "", "slope", "intercept")
-	newLine := modkit.Func("LinearRegression", "*numbers", func(e *rt.Env, args []rt.Value) (rt.Value, error) {
-		return line.Make(e, args[0].Items()...)
-	})
 	return &rt.Module{
 		Unlisted: []*rt.Type{line.Type()},
 		Name:     "statistics", Types: []*rt.Type{statisticsError},
-		Funcs: append(modkit.Scripts(source, modkit.Script("x y", comoment), newLine),
+		Funcs: append(modkit.Scripts(source, modkit.Script("x y", comoment), line.Maker()),
 			modkit.Func("mean", "~data", mean),
 			spread("variance", 1, false), spread("pvariance", 0, false), spread("stdev", 1, true), spread("pstdev", 0, true)),
 		Hints: modkit.Hints(
