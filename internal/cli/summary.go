@@ -59,7 +59,7 @@ func whySerial(t *tool.Tool, reason treelang.SerialReason) string {
 	case suggest.ReadOnly(t) != "":
 		return "it is not declared read-only, though it looks so; if it is, " + flag + " lets them overlap"
 	}
-	return "it may write; if it only reads, say so with " + flag + ", or if order does not matter, use parallel()"
+	return "it may write; use parallel() where order does not matter, or " + flag + " if it only reads"
 }
 
 // roughly returns a time to about three digits.
