@@ -7,6 +7,7 @@ import (
 	"math/big"
 
 	"github.com/treelang/treelang/internal/object"
+	"github.com/treelang/treelang/value"
 )
 
 // An operation is what a built-in tool does with two numbers.
@@ -96,14 +97,9 @@ func inFloats(a, b object.Value, operate func(x, y float64) float64) (object.Val
 	return finite(operate(x, y))
 }
 
+// toFloat gives an infinity for an integer that is too large.
 func toFloat(v object.Value) float64 {
-	switch {
-	case v.IsFloat():
-		return v.Float()
-	case v.IsInt():
-		return float64(v.Int())
-	}
-	f, _ := v.Big().Float64()
+	f, _ := value.Value(v).AsFloat()
 	return f
 }
 

@@ -75,7 +75,7 @@ func arithmetic(name, description string, operate operation, params ...string) *
 		Effects: Pure | Deterministic | Idempotent, Instant: true,
 		Call: func(_ context.Context, args Args) (value.Value, error) {
 			a, b := object.Value(args.Get(first)), object.Value(args.Get(last))
-			if !a.IsNumber() || !b.IsNumber() {
+			if !a.IsNumber() || !b.IsNumber() || a.IsBool() || b.IsBool() {
 				return value.Value{}, errNotNumber
 			}
 			result, err := operate(a, b)

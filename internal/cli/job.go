@@ -114,10 +114,13 @@ func (j *job) ready() error {
 				"--tools only defines tools; name a server with --mcp or --mcp-config, or a fixture with --replay")
 		}
 	}
-	if j.record != "" {
-		return checkWritable(j.record)
+	if j.record == "" {
+		return nil
 	}
-	return nil
+	if sameFile(j.record, j.src.name) {
+		return errors.New("--record names the program's own file")
+	}
+	return checkWritable(j.record)
 }
 
 // perform runs a job, closes its tools and prints the result.
@@ -171,4 +174,10 @@ func checkWritable(path string) error {
 		return err
 	}
 	return os.Remove(path)
+}
+
+func sameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
 }

@@ -53,6 +53,9 @@ func (a *app) readProgram(ctx context.Context, path string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.TrimSpace(src.text) == "" { // as when an earlier command of a pipe has failed
+		return nil, fmt.Errorf("%s is empty: there is no program", src.name)
+	}
 	parse := syntax.Parse
 	if strings.EqualFold(filepath.Ext(path), ".json") {
 		parse = syntax.ParseTree
