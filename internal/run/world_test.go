@@ -1,0 +1,129 @@
+package run_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/internal/run"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// A world is a driver with a simulated clock, and the tools that it serves. A read's
+// answer depends on every write before it.
+type world struct {
+	latency func(*tool.Call) time.Duration // 1 ms if nil
+
+	now       time.Duration
+	pending   []pending
+	state     int64
+	reads     []string
+	writes    []string
+	peak      int
+	cancelled int
+}
+
+type pending struct {
+	run.Done
+	due time.Duration
+}
+
+func worldTools() *tool.Set {
+	schema, _ := value.Parse([]byte(`{"type": "object", "properties": {"k": {}}}`))
+	var tools []*tool.Tool
+	for _, name := range []string{"get", "row", "nums", "risky", "echo"} {
+		tools = append(tools, &tool.Tool{Name: name, InputSchema: schema, Effects: tool.ReadOnly})
+	}
+	return tool.NewSet(append(tools,
+		&tool.Tool{Name: "put", InputSchema: schema},
+		&tool.Tool{Server: "narrow", Name: "fetch", InputSchema: schema, Effects: tool.ReadOnly, MaxConcurrency: 2},
+	)...)
+}
+
+func (w *world) answer(c *tool.Call) (out tool.Outcome) {
+	h := fnv.New32a()
+	_, _ = fmt.Fprint(h, c.Args, w.state)
+	n, text := int64(h.Sum32()>>4), c.Tool.Name+c.Args.String()
+	if c.Tool.Effects.Writes() {
+		w.state, w.writes = n, append(w.writes, text)
+	} else {
+		w.reads = append(w.reads, fmt.Sprint(len(w.writes), text))
+	}
+	list := value.List(value.Int(n%7), value.Int(n%5))
+	switch out.Value = value.Int(n % 6); c.Tool.Name {
+	case "row":
+		out.Value = value.Object(value.Field{Name: "n", Value: out.Value}, value.Field{Name: "xs", Value: list})
+	case "nums":
+		out.Value = list
+	case "echo":
+		out.Value = c.Args.Get("k")
+	case "risky":
+		if k, _ := c.Args.Get("k").AsInt(); k%3 == 0 {
+			out = tool.Outcome{Err: errors.New("no " + text)}
+		}
+	}
+	return out
+}
+
+func (w *world) Start(c *tool.Call, delay time.Duration) {
+	took := time.Millisecond
+	if w.latency != nil {
+		took = w.latency(c)
+	}
+	p := pending{run.Done{Call: c, Outcome: w.answer(c)}, w.now + delay + took}
+	at, _ := slices.BinarySearchFunc(w.pending, p.due+1, func(q pending, due time.Duration) int { return int(q.due - due) })
+	w.pending = slices.Insert(w.pending, at, p)
+	w.peak = max(w.peak, len(w.pending))
+}
+
+func (w *world) Wait(block bool) (run.Done, bool, error) {
+	if !block && w.pending[0].due > w.now {
+		return run.Done{}, false, nil
+	}
+	p := w.pending[0]
+	w.pending, w.now = w.pending[1:], p.due
+	return p.Done, true, nil
+}
+
+func (w *world) Cancel(*tool.Call) { w.cancelled++ }
+func (w *world) Tick() error       { return nil }
+func (w *world) Now() time.Time    { return time.Unix(0, 0).Add(w.now) }
+
+func (w *world) run(p *treelang.Program, opts treelang.RunOptions) (treelang.Result, error) {
+	return p.Run(run.WithDriver(context.Background(), w), opts)
+}
+
+func compile(t testing.TB, source string) *treelang.Program {
+	t.Helper()
+	p, err := treelang.Compile(source, treelang.Options{Tools: worldTools()})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, source)
+	}
+	return p
+}
+
+// differs runs p with look-ahead in w and without it, and says how the two runs differ.
+// Reads are compared unless excused, or the run fails.
+func differs(p *treelang.Program, w *world, limits treelang.Limits, excused bool) string {
+	describe := func(w *world, concurrency int) (outcome string, failed bool) {
+		limits.Concurrency = concurrency
+		result, err := w.run(p, treelang.RunOptions{Limits: limits})
+		slices.Sort(w.reads)
+		return fmt.Sprintf("%v, error %v, log %q, %d nodes, writes %v", result.Value, err, result.Log, result.Stats.Nodes, w.writes), err != nil
+	}
+	concurrency, serial := limits.Concurrency, new(world)
+	want, failed := describe(serial, 1)
+	if got, _ := describe(w, concurrency); got != want {
+		return fmt.Sprintf("got  %s\nwant %s", got, want)
+	}
+	if !excused && !failed && !slices.Equal(w.reads, serial.reads) {
+		return fmt.Sprintf("read %v\nwant %v", w.reads, serial.reads)
+	}
+	return ""
+}
