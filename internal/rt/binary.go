@@ -75,19 +75,26 @@ func unsupportedOperands(op syntax.Operator, a, b Value) error {
 
 func numberBinary(e *Env, op syntax.Operator, a, b Value) (Value, error) {
 	if a.IsFloat() || b.IsFloat() {
+		if op == syntax.Shl || op == syntax.Shr || isBitwise(op) {
+			return object.Absent, nil
+		}
 		return floatBinary(e, op, a, b)
 	}
 	x, xFits := small(a)
 	y, yFits := small(b)
 	if xFits && yFits {
 		if v, ok := smallBinary(op, x, y); ok {
-			if a.IsBool() && b.IsBool() && op != syntax.Sub && isSetOperator(op) {
+			if a.IsBool() && b.IsBool() && isBitwise(op) {
 				return object.Bool(v.Int() != 0), nil
 			}
 			return v, nil
 		}
 	}
 	return bigBinary(e, op, a.Big(), b.Big())
+}
+
+func isBitwise(op syntax.Operator) bool {
+	return op == syntax.BitOr || op == syntax.BitAnd || op == syntax.BitXor
 }
 
 // isSequence reports whether v is a string, bytes, a list or a tuple.

@@ -190,9 +190,7 @@ func Members(e *Env, iterable Value) (*object.Dict, error) {
 	return NewSet(e, iterable)
 }
 
-func isSetOperator(op syntax.Operator) bool {
-	return op == syntax.BitOr || op == syntax.BitAnd || op == syntax.Sub || op == syntax.BitXor
-}
+func isSetOperator(op syntax.Operator) bool { return op == syntax.Sub || isBitwise(op) }
 
 // SetOperation applies |, &, - or ^ to the keys of two tables. The result keeps
 // the order of a and then of b, but for an intersection with a far smaller b,

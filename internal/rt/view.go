@@ -124,6 +124,14 @@ var combineDrained = &Func{Name: "combine", Sig: "op ~a ~b /", Do: func(e *Env, 
 }}
 
 func combine(e *Env, op syntax.Operator, a, b Value) (Value, error) {
+	switch {
+	case op == syntax.BitAnd && isEntries(b):
+		return sift(e, true, [2]Value{a, b})
+	case op == syntax.BitAnd && isEntries(a):
+		return sift(e, true, [2]Value{b, a})
+	case op == syntax.BitXor && isEntries(a) && isEntries(b):
+		return sift(e, false, [2]Value{a, b}, [2]Value{b, a})
+	}
 	x, err := Members(e, a)
 	if err != nil {
 		return object.None, err
@@ -133,6 +141,26 @@ func combine(e *Env, op syntax.Operator, a, b Value) (Value, error) {
 		return object.None, err
 	}
 	d, err := SetOperation(e, op, x, y)
+	return d.AsSet(), err
+}
+
+func isEntries(v Value) bool {
+	view, ok := object.As[*View](v)
+	return ok && view.part == Entries
+}
+
+// sift returns the set of those items of each pair's first that are in its
+// second, or that are not. Only they need be hashable.
+func sift(e *Env, present bool, pairs ...[2]Value) (Value, error) {
+	d, err := NewTable(e)
+	for i := 0; i < len(pairs) && err == nil; i++ {
+		err = Each(e, pairs[i][0], func(item Value) error {
+			if found, err := Contains(e, pairs[i][1], item); found != present || err != nil {
+				return err
+			}
+			return Put(e, d, item, object.None)
+		})
+	}
 	return d.AsSet(), err
 }
 

@@ -54,6 +54,10 @@ func (m *Machine) put(into, key, v Value) error {
 
 // extend is put for *source and **source.
 func (m *Machine) extend(into, source Value, keywords bool) error {
+	if into.Kind() == object.KindList {
+		_, err := rt.Extend(&m.env, into, source)
+		return err
+	}
 	if into.Kind() != object.KindDict {
 		return rt.Each(&m.env, source, func(v Value) error { return m.put(into, v, v) })
 	}

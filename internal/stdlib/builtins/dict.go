@@ -79,11 +79,12 @@ func dictSetDefault(e *rt.Env, args []Value) (Value, error) {
 }
 
 func dictPop(e *rt.Env, args []Value) (Value, error) {
-	v, found, err := rt.Remove(e, args[0], args[1])
-	switch {
-	case found || err != nil:
-		return v, err
-	case args[2].IsAbsent():
+	if args[0].Dict().Len() > 0 { // or else CPython does not even hash the key
+		if v, found, err := rt.Remove(e, args[0], args[1]); found || err != nil {
+			return v, err
+		}
+	}
+	if args[2].IsAbsent() {
 		return object.None, rt.MissingKey(e, args[0].Dict(), args[1])
 	}
 	return args[2], nil
