@@ -55,7 +55,11 @@ func Script(s *rt.Script, library *rt.Library) (object.Value, error) {
 	}
 	c := &compiler{Options: Options{Tool: vm.NewTool}, info: info, unit: &vm.Unit{}, script: true}
 	c.program(tree)
-	return vm.Evaluate(c.unit, library)
+	fn, err := vm.Evaluate(c.unit, library)
+	if s.Resumes && err == nil {
+		vm.MarkResuming(fn)
+	}
+	return fn, err
 }
 
 func (c *compiler) program(tree *syntax.Program) {

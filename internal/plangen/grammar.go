@@ -70,6 +70,7 @@ var sorts = map[byte]sort{
 		($I < $I) ; ($I == $I) ; ($I <= $I < $I) ; ($F >= $I) ; ($S < $S) ; ($S != $S) ; ($L == $L) ; ($L < $L) ; ($L is $l)
 		($D == $D) ; ($T <= $T) ; ($I in $L) ; ($I not in $T) ; ($I in $G) ; ($S in $S) ; ($k in $D) ; (not $B) ; (not $L)
 		($B and $B) ; ($B or $B) ; any($Bx for x in $L) ; all($Bx for x in $G) ; $S.startswith($k) ; $S.isalpha() ; bool($S)
+		$T.isdisjoint($G) ; $T.issuperset($G)
 		($O["n"] > 4) ; ($O["n"] % 2 == 0) ; isinstance($I, (str, int))`)},
 	'S': {bound: "c", leaves: list(`$s ; $s ; "" ; "a" ; "b a" ; " é😀 " ; "A,b,,c"`), forms: list(`
 		($S + $S)[:30] ; ($S * $n)[:30] ; $S[$z] ; $S[$n] ; $S.upper() ; $S.title() ; $S.strip() ; $S.replace($k, $S)[:30]
@@ -85,7 +86,8 @@ var sorts = map[byte]sort{
 		$O["tags"] ; [$Ir for r in $R] ; ($L if $B else $L) ; ($L or $L) ; [f(1) for f in [lambda y: $Ixy for x in $L]]`)},
 	'G': {leaves: list(`iter($l) ; iter(range(3)) ; reversed($l)`), forms: list(`
 		($Ix for x in $L) ; ($Ix for x in $G if $Bx) ; iter($L) ; reversed($L) ; (fetch(x) for x in $L) ; (r["n"] for r in $R)
-		(x + y for x, y in enumerate($G)) ; iter(range($n, 4)) ; iter($D.values())`)},
+		(x + y for x, y in enumerate($G)) ; iter(range($n, 4)) ; iter($D.values()) ; map(fetch, $G)
+		map(lambda x: 12 // x, $G) ; filter(lambda x: 12 % x, $G) ; map(lambda x, y: x % y, $G, $L)`)},
 	'W': {leaves: list(`["b", "a", "é"] ; $s.split()`), forms: list(`
 		$S.split($k) ; $S.split() ; list($S[:4]) ; sorted($W) ; list($D)[:8] ; [$Sc for c in $W[:4]] ; [$Sx for x in $L]`)},
 	'D': {leaves: list(`$d ; $d ; {} ; {"a": 5, "é": 0}`), forms: list(`

@@ -145,7 +145,7 @@ func Callable(v Value) bool {
 		return false
 	}
 	switch v.TypeName() {
-	case "type", "function", "builtin_function_or_method", "tool":
+	case "type", "function", "builtin_function_or_method":
 		return true
 	}
 	return false

@@ -23,8 +23,11 @@ var ViewTypes = [...]*Type{
 }
 
 // IsDisjoint is the method that sets and views share.
-var IsDisjoint = &Func{Name: "isdisjoint", Sig: "self ~other /", Do: func(e *Env, args []Value) (Value, error) {
+var IsDisjoint = &Func{Name: "isdisjoint", Sig: "self other /", Do: func(e *Env, args []Value) (Value, error) {
 	self, other, shared := args[0], args[1], false
+	if IsLazy(other) {
+		return EachIn(e, other, self, false)
+	}
 	if IsSet(self) && IsSet(other) && other.Table().Len() > self.Table().Len() {
 		self, other = other, self
 	}
@@ -36,6 +39,20 @@ var IsDisjoint = &Func{Name: "isdisjoint", Sig: "self ~other /", Do: func(e *Env
 	})
 	return object.Bool(!shared), err
 }}
+
+// EachIn has the machine find whether every item of a [Lazy] is in container, or
+// every one is not. It reads no further than it must, and returns [ErrTail].
+func EachIn(e *Env, items, container Value, present bool) (Value, error) {
+	return e.Tail(eachIn.Value(), items, container, object.Bool(present))
+}
+
+var eachIn = &Script{Source: `
+def each_in(items, container, present):
+    for item in items:
+        if (item in container) != present:
+            return False
+    return True
+`}
 
 // A View is what a dict's keys, values and items methods give.
 type View struct {

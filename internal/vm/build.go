@@ -55,7 +55,13 @@ func (m *Machine) put(into, key, v Value) error {
 // extend is put for *source and **source.
 func (m *Machine) extend(into, source Value, keywords bool) error {
 	if into.Kind() == object.KindList {
-		_, err := rt.Extend(&m.env, into, source)
+		items, err := rt.Items(&m.env, source) // which refuses a huge range at once
+		if err == nil {
+			err = m.env.TakeItems(len(items))
+		}
+		if err == nil {
+			into.List().Items = append(into.Items(), items...)
+		}
 		return err
 	}
 	if into.Kind() != object.KindDict {

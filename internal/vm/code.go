@@ -149,6 +149,7 @@ type Code struct {
 	Name      string
 	Unit      *Unit // nil for a built-in's script
 	Generator bool
+	Resumes   bool // see rt.Script
 	Signature *rt.Signature
 	Defaults  int32     // how many parameters are optional
 	Captures  []Capture // where its free cells come from

@@ -98,6 +98,26 @@ func (m *Machine) finish(t *Task, result Value) error {
 	return err
 }
 
+// MarkResuming makes the generators of a script's function outlive exceptions.
+func MarkResuming(function Value) { function.Object().(*Function).code.Resumes = true }
+
+// abandon ends the generator whose frame f an exception has just left, or puts one
+// that resumes back at its start.
+func (m *Machine) abandon(t *Task, f frame) error {
+	code := f.fn.code
+	if !code.Resumes {
+		return m.finish(t, object.None)
+	}
+	params := t.regs[f.base : f.base+code.Params]
+	g, err := m.consumed(t)
+	if err == nil {
+		clear(g.regs[copy(g.regs, params):])
+		unset(g.regs[code.Params:code.Locals])
+		g.pc, g.state = 0, suspended
+	}
+	return err
+}
+
 var (
 	drainAll = &rt.Script{Source: `
 def drain(generator):

@@ -112,10 +112,11 @@ func (m *Machine) raise(t *Task, err error) error {
 		if !m.hasCaller(t) {
 			break
 		}
+		left := *t.top()
 		m.pop(t)
 		switch {
 		case code.Generator:
-			if err := m.finish(t, object.None); err != nil {
+			if err := m.abandon(t, left); err != nil {
 				return m.failure(t, err)
 			}
 			if x.Class.Extends(rt.StopIteration) {

@@ -22,7 +22,7 @@ func iteratorFuncs() []*rt.Func {
 	}
 }
 
-var callUntil = &rt.Script{Source: `
+var callUntil = &rt.Script{Resumes: true, Source: `
 def iter(function, sentinel):
     while (item := function()) != sentinel:
         yield item
@@ -62,22 +62,27 @@ func next(e *rt.Env, args []Value) (Value, error) {
 }
 
 var (
-	mapOne = &rt.Script{Source: `
+	mapOne = &rt.Script{Resumes: true, Source: `
 def map(function, items):
     for item in items:
         yield function(item)
 `}
-	mapMany = &rt.Script{Source: `
+	mapMany = &rt.Script{Uses: []*rt.Func{{Name: "spread", Sig: "function rows /", Script: mapRows}}, Source: `
 def map(function, first, others):
-    return (function(*row) for row in zip(first, *others))
+    return spread(function, zip(first, *others))
 `}
-	filterTrue = &rt.Script{Source: `
+	mapRows = &rt.Script{Resumes: true, Source: `
+def map(function, rows):
+    for row in rows:
+        yield function(*row)
+`}
+	filterTrue = &rt.Script{Resumes: true, Source: `
 def filter(items):
     for item in items:
         if item:
             yield item
 `}
-	filterBy = &rt.Script{Source: `
+	filterBy = &rt.Script{Resumes: true, Source: `
 def filter(function, items):
     for item in items:
         if function(item):
@@ -107,7 +112,7 @@ func filter(e *rt.Env, args []Value) (Value, error) {
 	return e.Tail(filterBy.Value(), args[0], items)
 }
 
-var enumerateLazily = &rt.Script{Source: `
+var enumerateLazily = &rt.Script{Resumes: true, Source: `
 def enumerate(items, count):
     for item in items:
         yield count, item
@@ -156,7 +161,7 @@ func (it *enumerator) Next(e *rt.Env) (Value, bool, error) {
 
 const unevenZip = "the arguments of zip() differ in length"
 
-var zipLazily = &rt.Script{Source: `
+var zipLazily = &rt.Script{Resumes: true, Source: `
 def zip(sources, strict):
     while True:
         row = []

@@ -51,7 +51,7 @@ func setQueries() []*rt.Func {
 		{Name: "intersection", Sig: "self / *~others", Flags: rt.Shallow, Do: setCombiner(syntax.BitAnd)},
 		rt.IsDisjoint,
 		{Name: "issubset", Sig: "self ~other /", Flags: rt.Shallow, Do: setIncluder(syntax.Le)},
-		{Name: "issuperset", Sig: "self ~other /", Flags: rt.Shallow, Do: setIncluder(syntax.Ge)},
+		{Name: "issuperset", Sig: "self other /", Flags: rt.Shallow, Do: setIncluder(syntax.Ge)},
 		{Name: "symmetric_difference", Sig: "self ~other /", Flags: rt.Shallow, Do: func(e *rt.Env, args []Value) (Value, error) {
 			return combineSets(e, syntax.BitXor, args[0], args[1:])
 		}},
@@ -97,6 +97,9 @@ func combineSets(e *rt.Env, op syntax.Operator, self Value, others []Value) (Val
 
 func setIncluder(op syntax.Operator) body {
 	return func(e *rt.Env, args []Value) (Value, error) {
+		if rt.IsLazy(args[1]) { // only issuperset leaves it undrained
+			return rt.EachIn(e, args[1], args[0], true)
+		}
 		members, err := rt.Members(e, args[1])
 		if err != nil {
 			return object.None, err
