@@ -21,12 +21,12 @@ func Example() {
 	// ReadConfig does the same for a file.
 	servers, err := mcptool.ParseConfig("mcp.json", `{"mcpServers": {"shop": {"url": "`+shop.URL+`"}}}`)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	ctx := context.Background()
 	pool, err := mcptool.Connect(ctx, servers, nil)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer pool.Close()
 

@@ -61,7 +61,7 @@ func login(ctx context.Context, s *Server, opts LoginOptions) error {
 	if err != nil {
 		return err
 	}
-	defer listener.Close() //nolint:errcheck // awaitConsent may have closed it
+	defer listener.Close()
 	handler, err := auth.NewAuthorizationCodeHandler(flowConfig(s, opts, listener))
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func awaitConsent(ctx context.Context, listener net.Listener, address string, vi
 	answers := make(chan url.Values, 1)
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: callback(consent.Query().Get("state"), answers)}
 	go server.Serve(listener) //nolint:errcheck // it ends with the Close below
-	defer server.Close()      //nolint:errcheck // nothing is left to send
+	defer server.Close()
 	if err := visit(address); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 		serve(strings.Fields(quirks))
 		os.Exit(0)
 	}
-	os.Setenv("GORACE", "atexit_sleep_ms=0") //nolint:errcheck // it only makes children quicker
+	os.Setenv("GORACE", "atexit_sleep_ms=0")
 	// The SDK's test servers keep the sessions that a test has made expire.
 	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/modelcontextprotocol/go-sdk/mcp.(*streamableServerConn).Read"))
 }

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/tool"
 )
 
 func npmDir(t *testing.T) string {
@@ -18,6 +21,40 @@ func npmDir(t *testing.T) string {
 		t.Fatal("run this with: make test-npm-servers")
 	}
 	return dir
+}
+
+func TestNPMAProgramCopiesAFileIntoMemory(t *testing.T) {
+	project := t.TempDir()
+	npmDir(t)
+	writeFile(t, filepath.Join(project, "notes", "today.txt"), "Buy tea ☕")
+	servers, err := ReadConfig(writeFile(t, filepath.Join(project, "mcp.json"), `{"mcpServers": {
+		"filesystem": {
+			"command": "npx", "cwd": "${NPM_SERVERS}",
+			"args": ["--offline", "@modelcontextprotocol/server-filesystem", "${workspaceFolder}/notes"]
+		},
+		"memory": {
+			"command": "npx", "cwd": "${NPM_SERVERS}", "args": ["--offline", "@modelcontextprotocol/server-memory"],
+			"env": {"MEMORY_FILE_PATH": "${workspaceFolder}/memory.jsonl"}
+		}
+	}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := treelang.Compile(`
+note = filesystem.read_text_file(path="today.txt")["content"]
+memory.create_entities(entities=[{"name": "today", "entityType": "note", "observations": [note]}])
+memory.read_graph()["entities"][0]["observations"]
+`, treelang.Options{Tools: tool.NewSet(connect(t, nil, servers...).Tools()...)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := program.Run(t.Context(), treelang.RunOptions{})
+	if err != nil || result.Value.String() != `["Buy tea ☕"]` {
+		t.Errorf("got %v, %v", result.Value, err)
+	}
+	if stored, err := os.ReadFile(filepath.Join(project, "memory.jsonl")); !strings.Contains(string(stored), "Buy tea ☕") {
+		t.Errorf("the memory file holds %q, %v", stored, err)
+	}
 }
 
 // onLoopback makes a Node server listen on a free loopback port, and print it.

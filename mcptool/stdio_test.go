@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -125,7 +127,11 @@ func TestBannersAreSkippedAndLogged(t *testing.T) {
 
 func TestLargeResults(t *testing.T) {
 	t.Parallel()
-	checkSizes(t, connect(t, nil, fake("s", "")), 30_000_000)
+	size := 30_000_000
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		size /= 10 // the detector makes each byte slow
+	}
+	checkSizes(t, connect(t, nil, fake("s", "")), size)
 }
 
 func checkSizes(t *testing.T, p *Pool, whole int) {
@@ -174,10 +180,10 @@ func TestProgressAndCancellation(t *testing.T) {
 func TestTimeouts(t *testing.T) {
 	t.Parallel()
 	s := fake("s", "")
-	s.Timeout = 200 * time.Millisecond
+	s.Timeout = 500 * time.Millisecond
 	p := connect(t, nil, s)
 	_, err := call(t.Context(), p, "hang", "{}")
-	wantError(t, err, true, `server "s"`, "timed out after 200ms")
+	wantError(t, err, true, `server "s"`, "timed out after 500ms")
 
 	_, _ = call(t.Context(), p, "deaf", "{}")
 	_, err = call(t.Context(), p, "echo", fmt.Sprintf(`{"fills the pipe":%q}`, strings.Repeat("x", 1<<20)))

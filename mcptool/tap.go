@@ -34,7 +34,7 @@ const (
 	methodProgress  = "notifications/progress"
 
 	// maxOtherMessage bounds a message that is not the answer to a call.
-	maxOtherMessage = 16 << 20
+	maxOtherMessage = 2 << 20
 )
 
 // An outcome is what is known about one request.
@@ -242,12 +242,13 @@ func (t *tap) answer(id int64, f frame, raw []byte, err error) jsonrpc.Message {
 	default:
 		result, err = parseResult(raw)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		response.Error = &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: err.Error()}
-	} else if text(result, "resultType") == "input_required" {
+	case text(result, "resultType") == "input_required":
 		// Not the end: the SDK asks again, or says that it cannot.
 		response.Result, result = append(response.Result, raw...), value.Value{}
-	} else {
+	default:
 		response.Result = standIn(ex.method, result)
 	}
 	t.note(ex, func(o *outcome) { o.answered, o.result, o.err = true, result, err })

@@ -88,7 +88,7 @@ func (s *tokenStore) refresh(ctx context.Context, refused string) error {
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return fmt.Errorf("locking the stored token: %w", err)
 	}
-	defer lock.Close() //nolint:errcheck // the lock ends with the process at the latest
+	defer lock.Close()
 	if err := s.load(); err != nil || s.grant == nil || s.grant.usable(refused) || s.grant.Token.RefreshToken == "" {
 		return err
 	}

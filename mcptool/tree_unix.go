@@ -30,7 +30,7 @@ func (t *tree) kill() { t.signal(syscall.SIGKILL) }
 func (t *tree) signal(s syscall.Signal) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.group != 0 && syscall.Kill(-t.group, s) == syscall.ESRCH { //nolint:errorlint // Kill returns a bare Errno
+	if t.group != 0 && syscall.Kill(-t.group, s) == syscall.ESRCH {
 		t.group = 0
 	}
 }
