@@ -26,7 +26,7 @@ func RewriteChildren[N Node](n N, path Path, replace func(Node, Path) Node) N {
 }
 
 // Clone returns a copy of root that shares no node with it, and in which no node
-// stands twice.
+// stands twice. A part that holds no node, such as a plain [Param], is shared.
 func Clone[N Node](root N) N {
 	return Rewrite(root, func(n Node, _ Path) Node {
 		for range Children(n) {

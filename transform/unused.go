@@ -1,0 +1,144 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/treelang/treelang/syntax"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// A sweeper finds the statements that can go: those that cannot fail, do nothing
+// but bind a name, and bind one that no statement that stays mentions.
+type sweeper struct {
+	catalogue
+	live    map[string]bool
+	waiting map[string][]syntax.Stmt // by the name that would keep them; "" is never live
+	pending []syntax.Stmt
+}
+
+func removeUnused(tools *tool.Set) Pass {
+	return Pass{"remove-unused-work", func(p *syntax.Program) (*syntax.Program, []Change, error) {
+		if p.Version != syntax.Ext {
+			return p, nil, nil
+		}
+		tree, c := catalogued(p, tools)
+		s := &sweeper{catalogue: c, live: map[string]bool{"main": true}, waiting: map[string][]syntax.Stmt{}}
+		s.mark(tree, false)
+		for i := 0; i < len(s.pending); i++ {
+			s.mark(s.pending[i], true)
+		}
+		dead := map[syntax.Stmt][]syntax.Stmt{}
+		for _, list := range s.waiting {
+			for _, stmt := range list {
+				dead[stmt] = nil
+			}
+		}
+		if len(dead) == 0 {
+			return p, nil, nil
+		}
+		var log changes
+		return sweep(tree, nil, dead, &log).(*syntax.Program), log, nil
+	}}
+}
+
+func sweep(n syntax.Node, path syntax.Path, dead map[syntax.Stmt][]syntax.Stmt, log *changes) syntax.Node {
+	if s, ok := n.(syntax.Stmt); ok {
+		if _, gone := dead[s]; gone {
+			log.add(Remove, path.String(), "Removed an unused %s statement that has no effect.", s.Type())
+			return n
+		}
+	}
+	return spliceStatements(syntax.RewriteChildren(n, path, func(child syntax.Node, path syntax.Path) syntax.Node {
+		return sweep(child, path, dead, log)
+	}), dead)
+}
+
+func (s *sweeper) use(name string) {
+	s.live[name] = true
+	s.pending = append(s.pending, s.waiting[name]...)
+	delete(s.waiting, name)
+}
+
+// mark notes the names that n uses, leaving aside its statements that may go.
+// Where guarded, a failure may be caught, so no tool call goes.
+func (s *sweeper) mark(n syntax.Node, guarded bool) {
+	var result syntax.Node
+	switch n := n.(type) {
+	case *syntax.Variable:
+		s.use(n.Name)
+	case *syntax.Declare:
+		for _, name := range n.Names {
+			s.use(name)
+		}
+	case *syntax.Block:
+		if len(n.Body) > 0 && is[*syntax.ExprStmt](n.Body[len(n.Body)-1]) {
+			result = n.Body[len(n.Body)-1]
+		}
+	case *syntax.Try:
+		guarded = true
+	case *syntax.Def:
+		guarded = false
+	}
+	for child := range syntax.Children(n) {
+		if name, idle := s.onlyBinds(child, guarded); idle && child != result && !s.live[name] {
+			s.waiting[name] = append(s.waiting[name], child.(syntax.Stmt))
+		} else {
+			s.mark(child, guarded)
+		}
+	}
+}
+
+// onlyBinds reports whether n is a statement with no effect but to bind name, if that.
+func (s *sweeper) onlyBinds(n syntax.Node, guarded bool) (name string, ok bool) {
+	switch n := n.(type) {
+	case *syntax.ExprStmt:
+		text, _ := scalar(n.Value)
+		return "", !text.IsStr() && s.harmless(n.Value, guarded) // a string may be a docstring
+	case *syntax.Assign:
+		if v, ok := n.Targets[0].(*syntax.Variable); ok && len(n.Targets) == 1 {
+			return v.Name, n.Value == nil || s.harmless(n.Value, guarded)
+		}
+	case *syntax.Def:
+		return n.Name, len(n.Decorators) == 0 && s.harmlessDefaults(n.Params) && !holds(n, is[*syntax.Declare])
+	}
+	return "", false
+}
+
+func (s *sweeper) harmlessDefaults(params []*syntax.Param) bool {
+	return !slices.ContainsFunc(params, func(p *syntax.Param) bool { return p.Default != nil && !s.harmless(p.Default, true) })
+}
+
+// harmless reports whether e neither fails nor has an effect.
+func (s *sweeper) harmless(e syntax.Expr, guarded bool) bool {
+	switch e := e.(type) {
+	case *syntax.Collection:
+		return e.Kind != syntax.SetKind && !slices.ContainsFunc(e.Items, func(item syntax.Expr) bool { return !s.harmless(item, guarded) })
+	case *syntax.Closure:
+		return s.harmlessDefaults(e.Params)
+	case *syntax.Memo:
+		return s.harmless(e.Expression, guarded)
+	case *syntax.ToolCall, *syntax.Apply:
+		return !guarded && s.droppable(e)
+	}
+	_, ok := constant(e)
+	return ok
+}
+
+// droppable reports whether a call is of a pure tool that accepts its constant
+// arguments. The built-in tools cost nothing and can still fail, so they stay.
+func (s *sweeper) droppable(e syntax.Expr) bool {
+	call, t := s.exact(e)
+	if call == nil || t == nil || !t.Effects.Has(tool.Pure) || isBuiltin(t) || t.Program != nil {
+		return false
+	}
+	var args tool.Args
+	for _, a := range call.Arguments {
+		v, ok := constant(a.Value)
+		if !ok {
+			return false
+		}
+		args = append(args, value.Field{Name: a.Name, Value: v})
+	}
+	return t.Validate(args) == nil
+}
