@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/treelang/treelang/internal/resolve"
 	"github.com/treelang/treelang/syntax"
@@ -21,8 +20,8 @@ type ComposeOptions struct {
 
 // Compose joins two or more programs: their definitions, then their roots, in
 // order. A function or a memo key whose name is taken becomes name_2, name_3 and
-// so on; tools and parameters keep theirs. A plan keeps its variables to itself,
-// and one that has main as its entry gives what main() returns.
+// so on; tools and parameters keep theirs. A plan keeps its variables and its entry
+// to itself.
 //
 // The result is 2.0 if that schema holds every program, and else 2.0-ext.
 func Compose(programs []*syntax.Program, opts ComposeOptions) (Result, error) {
@@ -86,23 +85,7 @@ func (c *composer) prepare(p *syntax.Program, tools *tool.Set) (*part, error) {
 		}
 		return true
 	})
-	return &part{p, info}, callMain(p, info)
-}
-
-// callMain makes explicit the call that a plan on its own gets of its entry. It
-// changes p, which is a copy.
-func callMain(p *syntax.Program, info *resolve.Info) error {
-	block, ok := p.Body[0].(*syntax.Block)
-	if !ok || len(p.Body) > 1 || info.Bodies[block].Main == nil {
-		return nil
-	}
-	for _, param := range info.Bodies[block].Main.Def.Params {
-		if param.Default == nil && param.Kind != syntax.VarArgs && param.Kind != syntax.VarKeywords {
-			return refusal("missing_input", "", fmt.Sprintf("main needs the input %s, which a composed program cannot be given", param.Name), "give it a default")
-		}
-	}
-	block.Body = append(slices.Clip(block.Body), &syntax.ExprStmt{Value: apply("main")})
-	return nil
+	return &part{p, info}, nil
 }
 
 // free returns the first of name_2, name_3 and so on that is neither taken nor in own.

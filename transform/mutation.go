@@ -3,6 +3,7 @@ package transform
 import (
 	"slices"
 
+	"github.com/treelang/treelang/internal/vm"
 	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/tool"
 	"github.com/treelang/treelang/value"
@@ -12,19 +13,14 @@ import (
 // between. Either the program changes no container at all, or the tool takes and
 // gives none.
 
-var (
-	mutators = []string{
-		"add", "append", "clear", "difference_update", "discard", "extend", "insert", "intersection_update",
-		"pop", "popitem", "remove", "reverse", "setdefault", "sort", "symmetric_difference_update", "update",
-	}
-	inertModules = []string{"asyncio", "base64", "calendar", "datetime", "json", "math", "re", "statistics", "string", "typing", "unicodedata"}
-)
+var inertModules = []string{"asyncio", "base64", "calendar", "datetime", "json", "math", "re", "statistics", "string", "typing", "unicodedata"}
 
 // mayMutate reports whether n could change a container, or tell two equal ones apart.
 func mayMutate(n syntax.Node) (may bool) {
 	switch n := n.(type) {
 	case *syntax.Attribute:
-		return slices.Contains(mutators, n.Name)
+		changes, _ := vm.Mutator(n.Name)
+		return changes
 	case *syntax.AugAssign:
 		operand, known := scalar(n.Value)
 		may = !known || operand.IsStr() || n.Op == syntax.Mul

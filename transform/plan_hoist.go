@@ -104,7 +104,9 @@ func (l *lowerer) functionBody(b *syntax.Block) []syntax.Stmt {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(globals))) {
 		body = append(body, &syntax.Assign{Targets: []syntax.Expr{dotted(name)}, Annotation: dotted("object")})
 	}
-	body = append(body, lowered...)
+	if body = append(body, lowered...); l.info.Bodies[b].Main != nil {
+		body = append(body, &syntax.ExprStmt{Value: apply("main")})
+	}
 	if len(body) == 0 {
 		return []syntax.Stmt{&syntax.Pass{}}
 	}

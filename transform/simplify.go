@@ -125,7 +125,7 @@ func (s *simplifier) drop(dead syntax.Node) bool {
 		return true
 	}
 	inside, bound := mentions(dead), localBindings(names{}, dead)
-	if inside["main"] > 0 || bound["*"] > 0 || holds(dead, func(n syntax.Node) bool { return is[*syntax.Yield](n) || is[*syntax.Declare](n) }) {
+	if bound["main"]+bound["*"] > 0 || holds(dead, shapesScope) || holds(dead, is[*syntax.Yield]) {
 		return false
 	}
 	for name, count := range bound {

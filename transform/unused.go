@@ -100,9 +100,15 @@ func (s *sweeper) onlyBinds(n syntax.Node, guarded bool) (name string, ok bool) 
 			return v.Name, n.Value == nil || s.harmless(n.Value, guarded)
 		}
 	case *syntax.Def:
-		return n.Name, len(n.Decorators) == 0 && s.harmlessDefaults(n.Params) && !holds(n, is[*syntax.Declare])
+		return n.Name, len(n.Decorators) == 0 && s.harmlessDefaults(n.Params) && !holds(n, shapesScope)
 	}
 	return "", false
+}
+
+// shapesScope reports whether n matters to the code around it even if it never runs.
+func shapesScope(n syntax.Node) bool {
+	v, ok := n.(*syntax.Variable)
+	return ok && v.Name == "main" || is[*syntax.Declare](n)
 }
 
 func (s *sweeper) harmlessDefaults(params []*syntax.Param) bool {

@@ -48,5 +48,5 @@ func (a *app) render(ctx context.Context, src *source, format string, tools *too
 	case "json":
 		return string(syntax.JSON(src.tree)), nil
 	}
-	return syntax.Plan(src.tree)
+	return a.convert(ctx, src, "plan", tools)
 }

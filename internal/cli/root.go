@@ -54,9 +54,19 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 	group("Read and convert programs",
 		newValidateCommand,
 		newInspectCommand,
+		newConvertCommand,
+		newFmtCommand,
+		newSignatureCommand,
 		newSchemaCommand,
 	)
-	group("Transform programs")
+	group("Transform programs",
+		newOptimizeCommand,
+		newPruneCommand,
+		newDedupeCommand,
+		newGraftCommand,
+		newWrapCommand,
+		newComposeCommand,
+	)
 	group("Work with models")
 	group("Look back and go on",
 		newRunsCommand,

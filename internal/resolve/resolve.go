@@ -45,6 +45,9 @@ func Program(tree *syntax.Program, opts Options) (*Info, syntax.Faults) {
 		for _, name := range d.Params {
 			r.declare(name)
 		}
+		if tree.Version == syntax.Ext {
+			syntax.Walk(d.Body, r.declareIn)
+		}
 		r.expr(d.Body)
 		r.close()
 	}
