@@ -69,7 +69,7 @@ func compile(tree *syntax.Program, opts Options, faults syntax.Faults) (*Program
 }
 
 func (p *Program) checkOptions() check.Options {
-	return check.Options{Library: stdlib.Library(), Tools: p.p.Set, Policy: p.p.Policy, Inner: innerProgram}
+	return check.Options{Library: stdlib.Library(), Tools: p.p.Set, Policy: p.p.Policy, Inner: innerProgram, Inputs: innerInputs}
 }
 
 func innerProgram(t *tool.Tool) (*syntax.Program, *resolve.Info) {
@@ -77,6 +77,16 @@ func innerProgram(t *tool.Tool) (*syntax.Program, *resolve.Info) {
 		return inner.Tree, inner.Info
 	}
 	return nil, nil
+}
+
+func innerInputs(t *tool.Tool) map[syntax.Node]string {
+	literals := map[syntax.Node]string{}
+	for _, param := range t.Program.(*run.Program).Inputs().Params {
+		if param.Node != nil {
+			literals[param.Node] = param.Name
+		}
+	}
+	return literals
 }
 
 // Tree returns the program's tree, which the caller must not change.

@@ -29,6 +29,9 @@ type Options struct {
 	Tools *tool.Set
 	// Inner returns the program behind a tool, or nils. It may be nil.
 	Inner func(*tool.Tool) (*syntax.Program, *resolve.Info)
+	// Inputs returns the literals of such a program that its inputs replace, with
+	// their names. It must be set if Inner is.
+	Inputs func(*tool.Tool) map[syntax.Node]string
 }
 
 func (o *Options) inner(t *tool.Tool) (*syntax.Program, *resolve.Info) {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"math"
+	"slices"
 
 	"github.com/treelang/treelang/internal/members"
 	"github.com/treelang/treelang/internal/object"
@@ -16,7 +17,7 @@ import (
 // counts as the calls that it makes. The literals of a tree count as they are written.
 func MaxCalls(tree *syntax.Program, info *resolve.Info, opts Options) (n int, known bool) {
 	programs := map[*tool.Tool]count{}
-	total := min(countProgram(tree, info, &opts, programs), capped(info.Tools, &opts, map[*tool.Tool]bool{}))
+	total := min(countProgram(tree, info, nil, &opts, programs), capped(info.Tools, &opts, map[*tool.Tool]bool{}))
 	if total == unbounded {
 		return 0, false
 	}
@@ -51,10 +52,12 @@ func capped(tools []*tool.Tool, opts *Options, seen map[*tool.Tool]bool) (total 
 type counter struct {
 	checker
 	programs  map[*tool.Tool]count
+	inputs    map[syntax.Node]string // the literals that a caller may replace
 	functions map[syntax.Node]count
 	recursed  map[syntax.Node]bool
 	memos     map[string]bool
 	once      count // the calls inside memos
+	imports   bool  // the program imports a module, as it must to have a date
 	escaped   bool  // something that calls tools is used as a value
 	chain     int   // how many functions are being counted
 	// exposed counts the uses of each variable, less those that cannot change its value.
@@ -62,11 +65,16 @@ type counter struct {
 	lengths map[*resolve.Var]count
 }
 
-func countProgram(tree *syntax.Program, info *resolve.Info, opts *Options, programs map[*tool.Tool]count) (total count) {
+func countProgram(tree *syntax.Program, info *resolve.Info, inputs map[syntax.Node]string, opts *Options, programs map[*tool.Tool]count) (total count) {
 	c := &counter{
-		checker: checker{Options: *opts, tree: tree, info: info}, programs: programs,
+		checker: checker{Options: *opts, tree: tree, info: info}, programs: programs, inputs: inputs,
 		functions: map[syntax.Node]count{}, recursed: map[syntax.Node]bool{}, memos: map[string]bool{},
 	}
+	syntax.Walk(tree, func(n syntax.Node) bool {
+		_, isImport := n.(*syntax.Import)
+		c.imports = c.imports || isImport
+		return !c.imports
+	})
 	for _, root := range tree.Body {
 		total = total.plus(c.calls(root))
 	}
@@ -90,14 +98,22 @@ func (c *counter) calls(node syntax.Node) count {
 			c.escape(c.hidden(ref))
 			return 0
 		}
-		if attribute, ok := n.(*syntax.Attribute); ok { // such as now, of a class that a variable holds
+		if attribute, ok := n.(*syntax.Attribute); ok && c.imports { // such as now, of a class that a variable holds
 			for _, v := range members.Of(c.Library).Values(attribute.Name) {
 				c.escape(c.callee(resolve.Ref{Kind: resolve.Constant, Value: v}))
 			}
+			c.escape(c.clockMethod(attribute))
 		}
 	case *syntax.Apply:
 		if ref := c.info.Ref(n.Callee); ref.Kind != resolve.Nothing {
 			total := c.callee(ref).plus(c.hidden(ref))
+			for _, a := range n.Arguments {
+				total = total.plus(c.calls(a.Value))
+			}
+			return total
+		}
+		if method, ok := n.Callee.(*syntax.Attribute); ok && c.clockMethod(method) > 0 {
+			total := c.calls(method.Object).plus(1)
 			for _, a := range n.Arguments {
 				total = total.plus(c.calls(a.Value))
 			}
@@ -159,6 +175,15 @@ func (c *counter) control(node syntax.Node) count {
 		return c.loop(n.Iterable, c.calls(n.Function.Body))
 	}
 	return c.children(node)
+}
+
+// clockMethod returns 1 if n may be a method that reads the clock, such as astimezone.
+func (c *counter) clockMethod(n *syntax.Attribute) count {
+	callsTool := func(m *rt.Func) bool { return m.Tool != "" }
+	if c.imports && slices.ContainsFunc(members.Of(c.Library).Methods(n.Name), callsTool) {
+		return 1
+	}
+	return 0
 }
 
 func (c *counter) escape(calls count) { c.escaped = c.escaped || calls > 0 }
@@ -226,7 +251,7 @@ func (c *counter) program(t *tool.Tool) count {
 	if !counted {
 		n = unbounded
 		if tree, info := c.inner(t); tree != nil {
-			n = countProgram(tree, info, &c.Options, c.programs)
+			n = countProgram(tree, info, c.Inputs(t), &c.Options, c.programs)
 		}
 		c.programs[t] = n
 	}
@@ -256,4 +281,3 @@ func (c *counter) function(node syntax.Node) count {
 	c.functions[node] = n
 	return n
 }
-

@@ -8,10 +8,13 @@ import (
 
 // length returns the most items that a loop over e can have.
 func (c *counter) length(e syntax.Expr) count {
+	if _, replaced := c.inputs[e]; replaced {
+		return unbounded
+	}
 	switch n := e.(type) {
 	case *syntax.Literal:
 		return c.literalLength(n.Value)
-	case *syntax.Value: // as it is written: an input may take its place
+	case *syntax.Value:
 		if v, ok := c.scalar(n); ok {
 			return c.literalLength(v)
 		}

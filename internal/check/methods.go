@@ -111,6 +111,9 @@ func (c *checker) isKey(name string) bool {
 func (c *checker) anyMethod(call *syntax.Apply, n *syntax.Attribute) {
 	fits := func(m *rt.Func) bool {
 		_, wrong := match(call, m.Signature(), 1)
+		if wrong { // the value may be a class, as in type(xs).append(xs, x)
+			_, wrong = match(call, m.Signature(), 0)
+		}
 		return !wrong
 	}
 	for _, kind := range [...]object.Kind{object.KindStr, object.KindDict, object.KindList, object.KindSet} {

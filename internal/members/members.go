@@ -2,6 +2,7 @@
 package members
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -16,7 +17,8 @@ type Index struct {
 	values  map[string][]object.Value
 	fields  map[string]bool
 	hints   map[string]string
-	seen    map[*rt.Type]bool
+	statics map[*rt.Func]bool
+	owners  map[any]string // of each *rt.Func and *rt.Type
 }
 
 var indexes sync.Map // of *rt.Library to func() *Index
@@ -33,11 +35,14 @@ func Of(library *rt.Library) *Index {
 func build(library *rt.Library) *Index {
 	x := &Index{
 		methods: map[string][]*rt.Func{}, values: map[string][]object.Value{},
-		fields: map[string]bool{}, hints: map[string]string{}, seen: map[*rt.Type]bool{},
+		fields: map[string]bool{}, hints: map[string]string{}, owners: map[any]string{}, statics: map[*rt.Func]bool{},
 	}
 	for _, t := range library.Kinds {
-		x.addType(t)
+		if t != nil {
+			x.addType(t, t.Name)
+		}
 	}
+	x.addModule(library.Builtins)
 	for _, name := range slices.Sorted(maps.Keys(library.Modules)) {
 		m := library.Modules[name]()
 		x.addModule(m)
@@ -46,21 +51,24 @@ func build(library *rt.Library) *Index {
 			x.values[member] = append(x.values[member], v)
 		}
 	}
-	x.addModule(library.Builtins)
 	return x
 }
 
 func (x *Index) addModule(m *rt.Module) {
 	maps.Copy(x.hints, m.Hints)
 	for _, t := range slices.Concat(m.Types, m.Unlisted) {
-		x.addType(t)
+		x.addType(t, m.Name)
+	}
+	for _, f := range m.Funcs {
+		x.owners[f] = cmp.Or(x.owners[f], m.Name)
 	}
 }
 
-func (x *Index) addType(t *rt.Type) {
-	for ; t != nil && !x.seen[t]; t = t.Base {
-		x.seen[t] = true
+func (x *Index) addType(t *rt.Type, owner string) {
+	for ; t != nil && x.owners[t] == ""; t = t.Base {
+		x.owners[t] = owner
 		for _, m := range t.Methods {
+			x.owners[m] = cmp.Or(x.owners[m], owner)
 			x.methods[m.Name] = append(x.methods[m.Name], m)
 		}
 		for _, name := range t.Fields {
@@ -71,6 +79,9 @@ func (x *Index) addType(t *rt.Type) {
 		}
 		for name := range t.Statics() {
 			v, _ := t.Static(name)
+			if f, ok := object.As[*rt.Func](v); ok {
+				x.owners[f], x.statics[f] = cmp.Or(x.owners[f], owner), true
+			}
 			x.values[name] = append(x.values[name], v)
 		}
 	}
@@ -91,3 +102,10 @@ func (x *Index) MethodNames() []string { return slices.Sorted(maps.Keys(x.method
 
 // Hint returns what to write in place of a name that is left out on purpose, or "".
 func (x *Index) Hint(name string) string { return x.hints[name] }
+
+// Owner returns the name of the module that has a function, a method or a type. For
+// the types of the built-in kinds and their methods it is the name of the type.
+func Owner[T *rt.Func | *rt.Type](x *Index, member T) string { return x.owners[member] }
+
+// IsStatic reports whether f is an attribute of a type itself, such as date.today.
+func (x *Index) IsStatic(f *rt.Func) bool { return x.statics[f] }
