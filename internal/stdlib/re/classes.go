@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/treelang/treelang/internal/rt"
 )
 
 const (
@@ -257,6 +259,8 @@ func (s *scanner) escapedCharacter() rune {
 			return 0
 		}
 		return rune(n)
+	case c == 'N' && s.peek() == '{':
+		s.err, s.at = rt.Unsupported(`a pattern cannot name a character with \N; write the character itself`), len(s.source)
 	case c == end:
 		s.fail(start, "bad escape (end of pattern)")
 		return 0

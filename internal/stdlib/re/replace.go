@@ -37,7 +37,7 @@ func (p *pattern) parseTemplate(e *rt.Env, v rt.Value) (*template, error) {
 		case number >= 0:
 			t.texts, t.groups = append(t.texts, text.String()), append(t.groups, number)
 			text.Reset()
-		case strings.ContainsRune("xuU", c):
+		case strings.ContainsRune("xuUN", c):
 			s.fail(s.at-1, `bad escape \%c`, c)
 		case c == end || c == '\\' || isASCIILetter(c) || strings.ContainsRune(decimalDigits, c):
 			text.WriteRune(s.escapedCharacter())
