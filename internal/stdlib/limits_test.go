@@ -41,10 +41,10 @@ func TestHugeResultsAreRefusedBeforeTheMemoryIsTaken(t *testing.T) {
 		},
 		rt.LimitSize: {
 			cyclic + "json.dumps(x)", cyclic + "json.dumps(x, default=str)", cyclic + "pprint.pprint(x)", shared + "json.dumps(x)",
-			"q = collections.deque()\nq.append(q)\nstr(q)", "q = collections.deque()\nq.append(q)\nq", "q = collections.deque()\nq.append(q)\nq == q.copy()",
+			"q = collections.deque()\nq.append(q)\nstr(q)", "q = collections.deque()\nq.append(q)\nq", "p, q = collections.deque(), collections.deque()\np.append(p)\nq.append(q)\np == q",
 			"d = collections.defaultdict(list)\nd[0].append(d)\nstr(d)", "x = 0\nfor _ in range(6000):\n    x = [x]\ncopy.deepcopy(x)",
 			`json.loads("[" * 10**5)`, `json.loads("1" * 10**6)`, `re.compile("a" * 10**6)`,
-			`math.factorial(10**9)`, `math.comb(10**30, 10**9)`, `math.perm(10**1000, 1000)`,
+			`math.factorial(10**9)`, `math.comb(10**300, 10**9)`, `math.perm(10**1000, 1000)`,
 			`Decimal("1e999999")`, `Decimal(10) ** 10**9`, `Decimal(7**100000)`, `format(Decimal(1), ".999999999f")`,
 			`collections.namedtuple("P", range(10**10))`, `unicodedata.normalize("NFC", "a" + "\u0301" * 100)`,
 		},

@@ -55,13 +55,13 @@ func run(ctx context.Context, source string, limits treelang.Limits, tools ...*t
 
 func TestWherePlansDifferFromPython(t *testing.T) {
 	for source, want := range map[string]string{
-		"import json\n[json.loads([1]), json.loads({'a': 2})]":                                                          `[[1],{"a":2}]`,
-		"from datetime import UTC, date, datetime, time\n[date(2025, 1, 2), time(3), datetime(2025, 1, 2, tzinfo=UTC)]": `["2025-01-02","03:00:00","2025-01-02T00:00:00+00:00"]`,
-		"from decimal import Decimal as D\n[D('19.90'), D('1e2'), D(1) / 3]":                                            `[19.9,100,"0.3333333333333333333333333333"]`,
-		"from collections import deque, Counter, namedtuple\n[deque('a'), Counter('a'), namedtuple('P', 'x')(1)]":       `[["a"],{"a":1},[1]]`,
-		"import asyncio\nasyncio.run(asyncio.gather(1, asyncio.create_task(2), asyncio.sleep(0, 3)))":                   `[1,2,3]`,
-		"import itertools\n[list(b) for b in itertools.batched(range(3), 2)]":                                           `[[0,1],[2]]`,
-		"from __future__ import annotations\nfrom typing import TypedDict\n1":                                           `1`,
+		"import json\n[json.loads([1]), json.loads({'a': 2})]":                                                                                                `[[1],{"a":2}]`,
+		"from datetime import UTC, date, datetime, time\n[date(2025, 1, 2), time(3), datetime(2025, 1, 2, tzinfo=UTC)]":                                       `["2025-01-02","03:00:00","2025-01-02T00:00:00+00:00"]`,
+		"from decimal import Decimal as D\n[D('19.90'), D('1e2'), D(1) / 3]":                                                                                  `[19.9,100,"0.3333333333333333333333333333"]`,
+		"from collections import deque, Counter, namedtuple\n[deque('a'), Counter('a'), namedtuple('P', 'x')(1)]":                                             `[["a"],{"a":1},[1]]`,
+		"import asyncio\nasyncio.run(asyncio.gather(1, asyncio.create_task(2), asyncio.sleep(0, 3)))":                                                         `[1,2,3]`,
+		"import itertools\n[list(b) for b in itertools.batched(range(3), 2)]":                                                                                 `[[0,1],[2]]`,
+		"from __future__ import annotations\nfrom collections.abc import Iterable\nfrom json.decoder import JSONDecodeError\nfrom typing import TypedDict\n1": `1`,
 	} {
 		if result, err := run(t.Context(), source, treelang.Limits{}); err != nil || result.Value.String() != want {
 			t.Errorf("%s\ngave %s, %v; want %s", source, result.Value, err, want)
@@ -96,7 +96,7 @@ func TestWhatIsLeftOutSaysWhatToWrite(t *testing.T) {
 		"import json\njson.load(1)":                                               "json.loads(text)",
 		"from collections import ChainMap":                                        "merge the dicts",
 		"import asyncio\nasyncio.gather(1, return_exceptions=True)":               "try and except",
-		"import urllib.request":                                                   "network",
+		"import urllib.request":                                                   "use a tool",
 		"from datetime import date\ndate.max.timetuple()":                         "%j",
 		"import re\nre.compile('(?<n>a)')":                                        "(?P<name>",
 		"from datetime import datetime\ndatetime.utcfromtimestamp(1.7e12)":        "milliseconds",

@@ -9,6 +9,7 @@ import (
 	"github.com/treelang/treelang/internal/rt"
 	"github.com/treelang/treelang/internal/stdlib/builtins"
 	"github.com/treelang/treelang/internal/stdlib/modkit"
+	"github.com/treelang/treelang/internal/stdlib/typing"
 	"github.com/treelang/treelang/syntax"
 )
 
@@ -35,12 +36,12 @@ var Module = sync.OnceValue(func() *rt.Module {
 	example := newNamedTuple("namedtuple", nil, nil)
 	return &rt.Module{
 		Name: "collections", Types: []*rt.Type{counterType, defaultDictType, orderedDictType, dequeType},
-		Funcs:    []*rt.Func{modkit.Func("namedtuple", "typename ~field_names * rename? ~defaults?", namedTuple)},
-		Unlisted: []*rt.Type{example.Type()},
+		Funcs:     []*rt.Func{modkit.Func("namedtuple", "typename ~field_names * rename? ~defaults?", namedTuple)},
+		Constants: map[string]rt.Value{"abc": typing.Abstract().Value()},
+		Unlisted:  []*rt.Type{example.Type()},
 		Hints: modkit.Hints(
 			"ChainMap", "merge the dicts: {**defaults, **overrides}",
 			"UserDict UserList UserString", "a plan has no classes: use a dict, a list or a string",
-			"abc", "test for dict, list or str, and take annotations from typing",
 		),
 	}
 })

@@ -145,6 +145,7 @@ type parser struct {
 	field            strings.Builder
 	state            int
 	escaped, numeric bool
+	continued        bool // the field holds an escaped line break, so the end of a line does not end it
 }
 
 func (p *parser) save(next int) {
@@ -156,7 +157,7 @@ func (p *parser) save(next int) {
 	}
 	p.fields.Add(v, err)
 	p.field.Reset()
-	p.state, p.numeric = next, false
+	p.state, p.numeric, p.continued = next, false, false
 }
 
 func (p *parser) take(c rune) {
@@ -164,12 +165,13 @@ func (p *parser) take(c rune) {
 	ends := c == '\n' || c == '\r' || c == endOfLine
 	switch {
 	case p.escaped:
-		if p.escaped = false; c == endOfLine {
+		if p.escaped, p.continued = false, p.state == inField && (c == '\n' || c == '\r'); c == endOfLine {
 			c = '\n'
 		}
 		p.field.WriteRune(c)
 	case p.state == inQuotes:
 		p.takeQuoted(c, quote)
+	case c == endOfLine && p.continued:
 	case ends:
 		if p.state != startRecord && p.state != afterRecord {
 			p.save(afterRecord)

@@ -13,11 +13,13 @@ import (
 
 var decodeError = &rt.Type{Name: "JSONDecodeError", Base: rt.ValueError}
 
+// Decoder returns the module json.decoder.
+var Decoder = sync.OnceValue(func() *rt.Module { return &rt.Module{Name: "json.decoder", Types: []*rt.Type{decodeError}} })
+
 // Module returns the module json.
 var Module = sync.OnceValue(func() *rt.Module {
-	decoder := &rt.Module{Name: "json.decoder", Types: []*rt.Type{decodeError}}
 	return &rt.Module{
-		Name: "json", Types: []*rt.Type{decodeError}, Constants: map[string]rt.Value{"decoder": decoder.Value()},
+		Name: "json", Types: []*rt.Type{decodeError}, Constants: map[string]rt.Value{"decoder": Decoder().Value()},
 		Funcs: []*rt.Func{
 			modkit.Func("loads", "s * object_hook? parse_float? strict?", loads),
 			modkit.Func("dumps", "obj * default? indent? separators? sort_keys? ensure_ascii? allow_nan? skipkeys?", dumps),

@@ -61,7 +61,7 @@ func getters() []*rt.Func {
 	return []*rt.Func{
 		modkit.Script("a /", "def truth(a):\n    return bool(a)\n"),
 		modkit.Script("a b /", "def contains(a, b):\n    return b in a\n"),
-		modkit.Script("a b /", "def getitem(a, b):\n    return a[b]\n"),
+		modkit.Flag(rt.Changes, modkit.Script("a b /", "def getitem(a, b):\n    return a[b]\n")),
 		modkit.Script("item / *items", `
 def itemgetter(item, items):
     if not items:

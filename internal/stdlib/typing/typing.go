@@ -29,6 +29,11 @@ var Module = sync.OnceValue(func() *rt.Module {
 	return m
 })
 
+// Abstract returns the module collections.abc, whose names serve only as annotations.
+var Abstract = sync.OnceValue(func() *rt.Module {
+	return &rt.Module{Name: "collections.abc", Anything: true, Constants: Module().Constants}
+})
+
 // Future returns the module __future__.
 var Future = sync.OnceValue(func() *rt.Module { return &rt.Module{Name: "__future__", Anything: true} })
 
