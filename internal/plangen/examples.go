@@ -1,50 +1,71 @@
 package plangen
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
+
+	"github.com/treelang/treelang"
 )
 
-// An Example is a paragraph of a file: statements and a last expression, each
-// after ">>> ", and then the expression's repr or "raises" and a class.
-type Example struct {
-	Source string // a plan whose result is the repr
-	Want   string
+// TestExamples runs the examples in the files that match a pattern. An example is
+// a paragraph: statements and a last expression, each after ">>> ", and then the
+// expression's repr or "raises" and a class.
+func TestExamples(t *testing.T, pattern string) {
+	t.Helper()
+	sources, wants := examples(t, pattern)
+	for i, source := range sources {
+		if outcome, err := Run(t.Context(), source, treelang.Limits{}); err != nil {
+			t.Errorf("%s\n%v", source, err)
+		} else {
+			checkExample(t, source, wants[i], outcome)
+		}
+	}
 }
 
-// Examples reads the files that match a pattern. It fails if they hold no example.
-func Examples(pattern string) ([]Example, error) {
+// TestExamplesInPython is [TestExamples] with CPython in place of the machine.
+func TestExamplesInPython(t *testing.T, pattern string) {
+	t.Helper()
+	sources, wants := examples(t, pattern)
+	outcomes, err := Python(t.Context(), sources)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, source := range sources {
+		checkExample(t, source, wants[i], outcomes[i])
+	}
+}
+
+func examples(t *testing.T, pattern string) (sources, wants []string) {
+	t.Helper()
 	paths, _ := filepath.Glob(pattern)
-	var all []Example
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return nil, err
+			t.Fatal(err)
 		}
 		text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), ">>> ", "")
 		for paragraph := range strings.SplitSeq(strings.TrimSpace(text), "\n\n") {
 			lines := strings.Split(paragraph, "\n")
 			last := len(lines) - 2
 			lines[last] = "repr(" + lines[last] + ")"
-			all = append(all, Example{strings.Join(lines[:last+1], "\n"), lines[last+1]})
+			sources, wants = append(sources, strings.Join(lines[:last+1], "\n")), append(wants, lines[last+1])
 		}
 	}
-	if len(all) == 0 {
-		return nil, fmt.Errorf("no examples in %s", pattern)
+	if len(sources) == 0 {
+		t.Fatal("no examples")
 	}
-	return all, nil
+	return sources, wants
 }
 
-// Check fails if an outcome is not what x wants.
-func (x Example) Check(outcome Outcome) error {
+func checkExample(t *testing.T, source, want string, outcome Outcome) {
+	t.Helper()
 	got, _ := outcome.Value.AsString()
 	if outcome.Raised != "" {
 		got = "raises " + outcome.Raised
 	}
-	if got != x.Want {
-		return fmt.Errorf("%s\n got %s\nwant %s", x.Source, got, x.Want)
+	if got != want {
+		t.Errorf("%s\n got %s\nwant %s", source, got, want)
 	}
-	return nil
 }

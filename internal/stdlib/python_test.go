@@ -13,20 +13,7 @@ import (
 )
 
 func TestExamplesAreWhatPythonGives(t *testing.T) {
-	all := examples(t)
-	var sources []string
-	for _, x := range all {
-		sources = append(sources, x.Source)
-	}
-	outcomes, err := plangen.Python(t.Context(), sources)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, x := range all {
-		if err := x.Check(outcomes[i]); err != nil {
-			t.Error(err)
-		}
-	}
+	plangen.TestExamplesInPython(t, "testdata/*.txt")
 }
 
 // A sweep is a plan that tries a module on seeded random input and gives a line

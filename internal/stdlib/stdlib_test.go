@@ -24,25 +24,7 @@ func readFile(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
-func examples(t *testing.T) []plangen.Example {
-	t.Helper()
-	all, err := plangen.Examples("testdata/*.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all
-}
-
-func TestExamples(t *testing.T) {
-	for _, x := range examples(t) {
-		outcome, err := plangen.Run(t.Context(), x.Source, treelang.Limits{})
-		if err != nil {
-			t.Errorf("%s\n%v", x.Source, err)
-		} else if err := x.Check(outcome); err != nil {
-			t.Error(err)
-		}
-	}
-}
+func TestExamples(t *testing.T) { plangen.TestExamples(t, "testdata/*.txt") }
 
 // run compiles and runs a plan; the error is of either.
 func run(ctx context.Context, source string, limits treelang.Limits, tools ...*tool.Tool) (treelang.Result, error) {

@@ -1,8 +1,6 @@
 package builtins_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,53 +8,8 @@ import (
 	"github.com/treelang/treelang/internal/plangen"
 )
 
-// An example is a paragraph of a file in testdata: statements and a last
-// expression, each after ">>> ", and then the expression's repr or "raises" and a class.
-type example struct{ source, want string }
-
-func examples(t *testing.T) []example {
-	t.Helper()
-	paths, _ := filepath.Glob("testdata/*.txt")
-	var all []example
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), ">>> ", "")
-		for paragraph := range strings.SplitSeq(strings.TrimSpace(text), "\n\n") {
-			lines := strings.Split(paragraph, "\n")
-			last := len(lines) - 2
-			lines[last] = "repr(" + lines[last] + ")"
-			all = append(all, example{strings.Join(lines[:last+1], "\n"), lines[last+1]})
-		}
-	}
-	if len(all) == 0 {
-		t.Fatal("no examples")
-	}
-	return all
-}
-
-func (x example) check(t *testing.T, outcome plangen.Outcome) {
-	t.Helper()
-	got, _ := outcome.Value.AsString()
-	if outcome.Raised != "" {
-		got = "raises " + outcome.Raised
-	}
-	if got != x.want {
-		t.Errorf("%s\n got %s\nwant %s", x.source, got, x.want)
-	}
-}
-
 func TestExamples(t *testing.T) {
-	for _, x := range examples(t) {
-		outcome, err := plangen.Run(t.Context(), x.source, treelang.Limits{})
-		if err != nil {
-			t.Errorf("%s\n%v", x.source, err)
-			continue
-		}
-		x.check(t, outcome)
-	}
+	plangen.TestExamples(t, "testdata/*.txt")
 }
 
 func run(t testing.TB, source string, limits treelang.Limits) (treelang.Result, error) {

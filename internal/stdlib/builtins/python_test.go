@@ -9,16 +9,5 @@ import (
 )
 
 func TestExamplesAreWhatPythonGives(t *testing.T) {
-	all := examples(t)
-	var sources []string
-	for _, x := range all {
-		sources = append(sources, x.source)
-	}
-	outcomes, err := plangen.Python(t.Context(), sources)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, x := range all {
-		x.check(t, outcomes[i])
-	}
+	plangen.TestExamplesInPython(t, "testdata/*.txt")
 }
