@@ -34,7 +34,7 @@ func TestTracesAndLogsFollowTheEnvironment(t *testing.T) {
 		logged, quiet string
 	}{
 		{"OTEL_SERVICE_NAME=billing", []string{"/v1/traces north", "billing", "execute_tool kit.echo"}, []string{"private"}, `"msg":"call finished"`, "private"},
-		{"OTEL_EXPORTER_OTLP_PROTOCOL=http/json", []string{parent, `"invoke_workflow`}, []string{"private"}, `"msg":"run finished"`, "warning"},
+		{"OTEL_EXPORTER_OTLP_PROTOCOL=http/json", []string{strings.ToUpper(parent), `"invoke_workflow`}, []string{"private"}, `"msg":"run finished"`, "warning"},
 		{"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true", []string{`{"value":"private"}`}, nil, "private", "warning"},
 		{"OTEL_SDK_DISABLED=true", nil, []string{"/v1/traces"}, "run started", "warning"},
 		{"OTEL_TRACES_EXPORTER=zipkin", nil, []string{"/v1/traces"}, "it can be otlp or none", "private"},
