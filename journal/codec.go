@@ -1,18 +1,10 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"hash/crc32"
-
-	"github.com/treelang/treelang/value"
 )
-
-// A storedCall is the row of a call. Its result has a column of its own, so that
-// the rest can be written again once the result is no longer in memory.
-type storedCall struct {
-	Call
-	ResultSum int64 `json:"result_sum,omitzero"`
-}
 
 // A sealed is JSON text with its checksum.
 type sealed struct {
@@ -37,21 +29,51 @@ func (s sealed) open(what string, target any) error {
 	return nil
 }
 
-func openCall(record sealed, result []byte) (*Call, error) {
-	var stored storedCall
-	if err := record.open("a call", &stored); err != nil {
-		return nil, err
+// A change is a call as it now stands. After the first change to a call, the stored
+// form leaves out its Request, and has a Result only if that has just arrived.
+type change struct {
+	call  Call
+	isNew bool
+}
+
+// batchSize is the size at which a batch is full.
+const batchSize = 1 << 20
+
+// sealBatch writes the first changes as lines of JSON, and returns the rest.
+func sealBatch(changes []change) (batch sealed, rest []change, err error) {
+	var text bytes.Buffer
+	text.Grow(min(256*len(changes), batchSize))
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	for ; len(changes) > 0 && text.Len() < batchSize; changes = changes[1:] {
+		c := &changes[0]
+		if !c.isNew {
+			c.call.Request = Request{}
+		}
+		if err := encoder.Encode(&c.call); err != nil {
+			return batch, nil, err
+		}
 	}
-	call := &stored.Call
-	if call.State != Returned || call.Replayed {
-		return call, nil
+	return sealed{text.Bytes(), checksum(text.Bytes())}, changes, nil
+}
+
+// applyBatch makes the changes of a batch to the calls, which are by Number.
+func applyBatch(batch sealed, calls map[int]*Call) error {
+	if checksum(batch.text) != batch.sum {
+		return damage("the record of some calls does not match its checksum")
 	}
-	if checksum(result) != stored.ResultSum {
-		return nil, damage("the result of call %d does not match its checksum", call.Number)
+	for line := range bytes.Lines(batch.text) {
+		c := new(Call)
+		if err := json.Unmarshal(line, c); err != nil {
+			return damage("the record of a call cannot be read: %v", err)
+		}
+		if earlier := calls[c.Number]; earlier != nil {
+			c.Request = earlier.Request
+			if earlier.State == Returned {
+				c.Result = earlier.Result
+			}
+		}
+		calls[c.Number] = c
 	}
-	var err error
-	if call.Result, err = value.Parse(result); err != nil {
-		return nil, damage("the result of call %d cannot be read: %v", call.Number, err)
-	}
-	return call, nil
+	return nil
 }

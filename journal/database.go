@@ -23,6 +23,7 @@ const (
 
 // The runs table is narrow, so that listing and pruning read little. The others
 // hold JSON with checksums, because SQLite does not notice a changed byte in a row.
+// Calls are a log of changes, many to a row: a row for each costs several times as much.
 const schema = `
 CREATE TABLE runs (
 	key        INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -32,6 +33,7 @@ CREATE TABLE runs (
 	started    INTEGER NOT NULL,
 	updated    INTEGER NOT NULL,
 	executions INTEGER NOT NULL DEFAULT 0,
+	batches    INTEGER NOT NULL DEFAULT 0,
 	calls      INTEGER NOT NULL DEFAULT 0,
 	writes     INTEGER NOT NULL DEFAULT 0,
 	bytes      INTEGER NOT NULL DEFAULT 0
@@ -45,12 +47,11 @@ CREATE TABLE executions (
 	ending_sum INTEGER NOT NULL,
 	PRIMARY KEY (run, number)
 ) STRICT;
-CREATE TABLE calls (
-	run      INTEGER NOT NULL,
-	number   INTEGER NOT NULL,
-	call     TEXT NOT NULL,
-	call_sum INTEGER NOT NULL,
-	result   TEXT,
+CREATE TABLE batches (
+	run     INTEGER NOT NULL,
+	number  INTEGER NOT NULL,
+	changes TEXT NOT NULL,
+	sum     INTEGER NOT NULL,
 	PRIMARY KEY (run, number)
 ) STRICT;
 `

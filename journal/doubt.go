@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,35 +50,23 @@ func (t *Transcript) Unanswered() []*Call {
 
 // settle decides every write in doubt before the program starts, whether or not the
 // program comes to it: a corrected plan may make the same write with other arguments.
-func (r *Run) settle(t *Transcript, tools []Definition, resolution Resolution) error {
+func settle(t *Transcript, tools []Definition, resolution Resolution) (settled []*Call, err error) {
 	repeatable := map[string]bool{}
 	for _, d := range slices.Concat(t.Last().Tools, tools) {
 		repeatable[d.Tool().ID()] = d.Effects.Repeatable()
 	}
 	calls := t.Unanswered()
 	doubts := slices.DeleteFunc(slices.Clone(calls), func(c *Call) bool { return repeatable[c.Tool] })
-	switch {
-	case len(calls) == 0:
-		return nil
-	case len(doubts) > 0 && resolution == Stop:
-		return &DoubtError{doubts}
+	if len(doubts) > 0 && resolution == Stop {
+		return nil, &DoubtError{doubts}
 	}
-	return r.store.transact(writing, func(tx *sql.Tx) error {
-		for _, c := range calls {
-			c.State = Retried
-			if resolution == Skip && !repeatable[c.Tool] {
-				c.State = Skipped
-			}
-			record, err := seal(&storedCall{Call: *c})
-			if err != nil {
-				return err
-			}
-			if _, err := tx.Exec("UPDATE calls SET call = ?, call_sum = ? WHERE run = ? AND number = ?", string(record.text), record.sum, r.key.Load(), c.Number); err != nil {
-				return err
-			}
+	for _, c := range calls {
+		c.State = Retried
+		if resolution == Skip && !repeatable[c.Tool] {
+			c.State = Skipped
 		}
-		return nil
-	})
+	}
+	return calls, nil
 }
 
 // An UnmatchedError stops a corrected plan at a new write, because the plan has not

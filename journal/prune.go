@@ -75,7 +75,7 @@ func (s *Store) remove(r row) error {
 	}
 	defer unlock()
 	return s.transact(writing, func(tx *sql.Tx) error {
-		for _, statement := range []string{"DELETE FROM calls WHERE run = ?", "DELETE FROM executions WHERE run = ?", "DELETE FROM runs WHERE key = ?"} {
+		for _, statement := range []string{"DELETE FROM batches WHERE run = ?", "DELETE FROM executions WHERE run = ?", "DELETE FROM runs WHERE key = ?"} {
 			if _, err := tx.Exec(statement, r.key); err != nil {
 				return err
 			}

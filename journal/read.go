@@ -3,6 +3,8 @@ package journal
 import (
 	"database/sql"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -12,10 +14,11 @@ type row struct {
 	Summary
 	key        int64
 	executions int
+	batches    int
 }
 
 func selectRuns(tx *sql.Tx, clause string, args ...any) ([]row, error) {
-	rows, err := tx.Query("SELECT key, id, title, status, started, updated, executions, calls, writes, bytes FROM runs "+clause, args...)
+	rows, err := tx.Query("SELECT key, id, title, status, started, updated, executions, batches, calls, writes, bytes FROM runs "+clause, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -24,7 +27,7 @@ func selectRuns(tx *sql.Tx, clause string, args ...any) ([]row, error) {
 	for rows.Next() {
 		var r row
 		var started, updated int64
-		if err := rows.Scan(&r.key, &r.ID, &r.Title, &r.Status, &started, &updated, &r.executions, &r.Calls, &r.Writes, &r.Bytes); err != nil {
+		if err := rows.Scan(&r.key, &r.ID, &r.Title, &r.Status, &started, &updated, &r.executions, &r.batches, &r.Calls, &r.Writes, &r.Bytes); err != nil {
 			return nil, damage("%v", err)
 		}
 		r.Started, r.Updated = time.UnixMilli(started), time.UnixMilli(updated)
@@ -158,36 +161,34 @@ func loadExecutions(tx *sql.Tx, r row) ([]*Execution, error) {
 }
 
 func loadCalls(tx *sql.Tx, r row, executions []*Execution) error {
-	rows, err := tx.Query("SELECT call, call_sum, result FROM calls WHERE run = ? ORDER BY number", r.key)
+	rows, err := tx.Query("SELECT changes, sum FROM batches WHERE run = ? ORDER BY number", r.key)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	made := 0
-	for rows.Next() {
-		var record sealed
-		var result []byte
-		if err := rows.Scan(&record.text, &record.sum, &result); err != nil {
+	calls, batches := map[int]*Call{}, 0
+	for ; rows.Next(); batches++ {
+		var batch sealed
+		if err := rows.Scan(&batch.text, &batch.sum); err != nil {
 			return damage("%v", err)
 		}
-		call, err := openCall(record, result)
-		if err != nil {
+		if err := applyBatch(batch, calls); err != nil {
 			return err
 		}
-		if call.Execution < 1 || call.Execution > len(executions) {
-			return damage("call %d belongs to no execution", call.Number)
-		}
-		if !call.Replayed {
-			made++
-		}
-		e := executions[call.Execution-1]
-		e.Calls = append(e.Calls, call)
 	}
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	if made != r.Calls {
-		return damage("run %s has %d of its %d calls", r.ID, made, r.Calls)
+	if batches != r.batches {
+		return damage("run %s has %d of its %d batches of calls", r.ID, batches, r.batches)
+	}
+	for _, number := range slices.Sorted(maps.Keys(calls)) {
+		call := calls[number]
+		if call.Execution < 1 || call.Execution > len(executions) {
+			return damage("call %d belongs to no execution", number)
+		}
+		e := executions[call.Execution-1]
+		e.Calls = append(e.Calls, call)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
 )
 
 // A recorder is the [treelang.Journal] of one execution. It leaves matching to a
@@ -78,8 +79,10 @@ func (r *recorder) enter(call *tool.Call) *entry {
 
 func (r *recorder) offset(t time.Time) time.Duration { return t.Sub(r.writer.setup.Started) }
 
-func (r *recorder) queue(e *entry, c change) error {
-	c.isNew, e.queued = !e.queued, true
+// queue has e stored as it now stands, with the result if that has just arrived.
+func (r *recorder) queue(e *entry, result value.Value) error {
+	c := change{call: e.Call, isNew: !e.queued}
+	c.call.Result, e.queued = result, true
 	return r.writer.add(c)
 }
 
@@ -97,7 +100,7 @@ func (r *recorder) Recall(call *tool.Call) (tool.Outcome, bool, error) {
 	if outcome.Err != nil {
 		e.State, e.Error = Errored, outcome.Err.Error()
 	}
-	return outcome, true, r.queue(e, change{call: e.Call})
+	return outcome, true, r.queue(e, value.Value{})
 }
 
 // Begin implements [treelang.Journal].
@@ -118,7 +121,7 @@ func (r *recorder) Begin(call *tool.Call) error {
 		return nil
 	}
 	r.wrote = true
-	if err := r.queue(e, change{call: e.Call}); err != nil {
+	if err := r.queue(e, value.Value{}); err != nil {
 		return err
 	}
 	return r.writer.flush(syncing)
@@ -136,17 +139,16 @@ func (r *recorder) End(call *tool.Call, outcome tool.Outcome) error {
 		}
 	}
 	e.Duration = r.offset(time.Now()) - e.Start
+	var result value.Value
 	switch {
 	case outcome.Err == nil:
-		e.State = Returned
+		e.State, result = Returned, outcome.Value
 	case e.Write && (errors.Is(outcome.Err, tool.ErrNoAnswer) || errors.Is(outcome.Err, tool.ErrTooLarge)):
 		e.Error = outcome.Err.Error() // it may have happened, and there is no result to replay
 	default:
 		e.State, e.Error = Errored, outcome.Err.Error()
 	}
-	c := change{call: e.Call, hasResult: outcome.Err == nil}
-	c.call.Result = outcome.Value
-	if err := r.queue(e, c); err != nil || !e.Write {
+	if err := r.queue(e, result); err != nil || !e.Write {
 		return err
 	}
 	return r.writer.flush(writing) // until this commit, a kill leaves the write in doubt
@@ -167,7 +169,7 @@ func (r *recorder) Forget(call *tool.Call) error {
 	if !e.queued {
 		return nil
 	}
-	return r.queue(e, change{call: e.Call})
+	return r.queue(e, value.Value{})
 }
 
 func (r *recorder) observe(event treelang.Event) {
@@ -198,7 +200,7 @@ func (r *recorder) observe(event treelang.Event) {
 func (r *recorder) drop(e *entry, at time.Time) {
 	e.Dropped = true
 	if e.queued {
-		_ = r.queue(e, change{call: e.Call}) // the next method to be called returns the same failure
+		_ = r.queue(e, value.Value{}) // the next method to be called returns the same failure
 	} else {
 		e.Duration = r.offset(at) - e.Start
 	}
@@ -217,7 +219,7 @@ func (r *recorder) finish(result treelang.Result, failure error) error {
 	for _, e := range r.entries {
 		if !e.queued {
 			e.State, e.Duration = Cancelled, cmp.Or(e.Duration, r.offset(ending.Ended)-e.Start)
-			_ = r.queue(e, change{call: e.Call}) // end returns the same failure
+			_ = r.queue(e, value.Value{}) // end returns the same failure
 		}
 	}
 	if r.wrote {

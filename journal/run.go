@@ -147,20 +147,24 @@ func (r *Run) newRecorder(ctx context.Context, job Job) (*recorder, error) {
 		Source: job.Source, Policy: job.Policy, Tools: definitions(job.Program.Tools()),
 		Inputs: opts.Inputs, Limits: opts.Limits, Retry: opts.Retry, Collect: opts.Collect, ShareReads: opts.ShareReads,
 	}
-	w := &writer{run: r, number: 1, title: titleOf(job), sums: map[int]int64{}}
+	w := &writer{run: r, number: 1, title: titleOf(job)}
 	rec := &recorder{ctx: ctx, job: job, writer: w, entries: map[*tool.Call]*entry{}, numbers: map[int]int{}}
 	if r.Recorded() {
 		if err := r.hold(); err != nil {
 			return nil, err
 		}
-		t, _, err := r.store.load(r.id)
+		t, stored, err := r.store.load(r.id)
 		if err != nil {
 			return nil, err
 		}
-		if err := r.settle(t, setup.Tools, job.InDoubt); err != nil {
+		settled, err := settle(t, setup.Tools, job.InDoubt)
+		if err != nil {
 			return nil, err
 		}
-		w.number = len(t.Executions) + 1
+		for _, c := range settled {
+			w.queue = append(w.queue, change{call: *c})
+		}
+		w.number, w.batches = stored.executions+1, stored.batches
 		rec.continues(t, &setup)
 	}
 	setup.Started = time.Now()

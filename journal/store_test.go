@@ -132,10 +132,10 @@ func TestDamageIsNoticedBeforeAnyCall(t *testing.T) {
 		"text":            func(w *world) error { return os.WriteFile(w.path, []byte(strings.Repeat("no database", 99)), 0o600) },
 		"cut short":       func(w *world) error { return os.Truncate(w.path, 9000) },
 		"another program": bySQL("PRAGMA application_id = 7"),
-		"an argument":     bySQL("UPDATE calls SET call = replace(call, ':11', ':12')"),
-		"a result":        bySQL("UPDATE calls SET result = '23' WHERE result = '22'"),
+		"an argument":     bySQL(`UPDATE batches SET changes = replace(changes, '"x":11', '"x":12')`),
+		"a result":        bySQL(`UPDATE batches SET changes = replace(changes, '"result":22', '"result":23')`),
 		"the program":     bySQL("UPDATE executions SET setup = replace(setup, 'put(11)', 'put(12)')"),
-		"a lost call":     bySQL("DELETE FROM calls WHERE number = 2"),
+		"a lost call":     bySQL("DELETE FROM batches WHERE number = 2"),
 		"a lost program":  bySQL("DELETE FROM executions"),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/treelang/treelang/value"
 )
 
 // flushDelay is the longest that a read's result waits in memory.
@@ -28,15 +26,8 @@ type writer struct {
 	err    error
 
 	committing sync.Mutex
-	begun      bool          // the execution has its row
-	sums       map[int]int64 // of the results stored, by the number of their call
-}
-
-// A change is a call as it now stands.
-type change struct {
-	call      Call
-	isNew     bool
-	hasResult bool // call.Result has just arrived
+	begun      bool // the execution has its row
+	batches    int  // how many the run has
 }
 
 // add queues a change, and returns the failure of an earlier commit.
@@ -101,6 +92,9 @@ func (w *writer) commit(mode access, queue []change, ending *Ending) error {
 	}
 	key := run.key.Load()
 	err := run.store.transact(mode, func(tx *sql.Tx) (err error) {
+		if err := w.fence(tx, key); err != nil {
+			return err
+		}
 		var added growth
 		if !w.begun {
 			if key, err = w.insertExecution(tx, key, &added); err != nil {
@@ -141,9 +135,7 @@ func (w *writer) insertExecution(tx *sql.Tx, key int64, added *growth) (int64, e
 			return 0, err
 		}
 	}
-	if err := w.fenced(tx.Exec("UPDATE runs SET executions = ?1, status = ?2 WHERE key = ?3 AND executions = ?1 - 1", w.number, Running, key)); err != nil {
-		return 0, err
-	}
+	added.status = sql.Null[Status]{V: Running, Valid: true}
 	w.setup.Engine = engine()
 	setup, err := seal(&w.setup)
 	if err != nil {
@@ -158,47 +150,27 @@ func (w *writer) insertExecution(tx *sql.Tx, key int64, added *growth) (int64, e
 	return key, err
 }
 
-func (w *writer) storeCalls(tx *sql.Tx, key int64, queue []change, added *growth) error {
-	if len(queue) == 0 {
-		return nil
-	}
-	upsert, err := tx.Prepare(`INSERT INTO calls VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-		SET call = excluded.call, call_sum = excluded.call_sum, result = coalesce(excluded.result, result)`)
-	if err != nil {
-		return err
-	}
-	defer upsert.Close()
+func (w *writer) storeCalls(tx *sql.Tx, key int64, queue []change, added *growth) (err error) {
 	for _, c := range queue {
-		var result sql.NullString
-		if c.hasResult {
-			text, _ := c.call.Result.MarshalJSON() // it never fails
-			result, w.sums[c.call.Number] = sql.NullString{String: string(text), Valid: true}, checksum(text)
+		if c.isNew && !c.call.Replayed {
+			added.calls++
+			if c.call.Write {
+				added.writes++
+			}
 		}
-		c.call.Result = value.Value{}
-		record, err := seal(&storedCall{c.call, w.sums[c.call.Number]})
-		if err != nil {
+	}
+	for len(queue) > 0 {
+		var batch sealed
+		if batch, queue, err = sealBatch(queue); err != nil {
 			return err
 		}
-		if _, err := upsert.Exec(key, int64(c.call.Number), string(record.text), record.sum, result); err != nil {
+		w.batches++
+		added.bytes += len(batch.text)
+		if _, err := tx.Exec("INSERT INTO batches VALUES (?, ?, ?, ?)", key, w.batches, string(batch.text), batch.sum); err != nil {
 			return err
 		}
-		added.count(c, len(record.text), len(result.String))
 	}
 	return nil
-}
-
-func (g *growth) count(c change, record, result int) {
-	g.bytes += result
-	if !c.isNew {
-		return
-	}
-	g.bytes += record
-	if !c.call.Replayed {
-		g.calls++
-		if c.call.Write {
-			g.writes++
-		}
-	}
 }
 
 func (w *writer) storeEnding(tx *sql.Tx, key int64, ending *Ending, added *growth) error {
@@ -213,18 +185,21 @@ func (w *writer) storeEnding(tx *sql.Tx, key int64, ending *Ending, added *growt
 }
 
 func (w *writer) updateRun(tx *sql.Tx, key int64, added growth) error {
-	// The sum with the old time makes each commit change the row, and so reach the disk.
-	return w.fenced(tx.Exec(`UPDATE runs SET updated = max(?, updated + 1), status = coalesce(?, status), calls = calls + ?, writes = writes + ?, bytes = bytes + ?
-		WHERE key = ? AND executions = ?`, time.Now().UnixMilli(), added.status, added.calls, added.writes, added.bytes, key, w.number))
+	// The time always changes: SQLite does not sync a commit that changes nothing.
+	_, err := tx.Exec(`UPDATE runs SET updated = max(?, updated + 1), status = coalesce(?, status), executions = ?, batches = ?,
+		calls = calls + ?, writes = writes + ?, bytes = bytes + ? WHERE key = ?`,
+		time.Now().UnixMilli(), added.status, w.number, w.batches, added.calls, added.writes, added.bytes, key)
+	return err
 }
 
-// fenced fails unless an update found the run as this execution left it. It backs up
-// the lock, whose file can be deleted.
-func (w *writer) fenced(result sql.Result, err error) error {
-	if err != nil {
-		return err
+// fence fails unless the run is as this execution left it. It backs up the lock, whose
+// file can be deleted.
+func (w *writer) fence(tx *sql.Tx, key int64) error {
+	want, executions := w.number, 0
+	if !w.begun {
+		want--
 	}
-	if n, err := result.RowsAffected(); err != nil || n == 1 {
+	if err := tx.QueryRow("SELECT coalesce(max(executions), 0) FROM runs WHERE key = ?", key).Scan(&executions); err != nil || executions == want {
 		return err
 	}
 	return fmt.Errorf("%w: %s was resumed or removed meanwhile", ErrBusy, w.run.id)
