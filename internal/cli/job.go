@@ -144,6 +144,15 @@ func (a *app) execute(ctx context.Context, j *job) (treelang.Result, error) {
 	if j.record != "" {
 		observe(&options, recorder.Observe)
 	}
+	if j.box.pool != nil {
+		shapes, save := a.shapes()
+		defer save()
+		observe(&options, func(e treelang.Event) {
+			if e.Kind == treelang.CallFinished && e.Outcome.Err == nil && !e.Call.Raw && e.Call.Tool.Server != "" {
+				shapes.Learn(e.Call.Tool, e.Outcome.Value)
+			}
+		})
+	}
 	stop := a.watch(&options)
 	result, err := j.run(ctx, options)
 	stop()

@@ -67,7 +67,11 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 		newWrapCommand,
 		newComposeCommand,
 	)
-	group("Work with models")
+	group("Work with models",
+		newAskCommand,
+		newGenerateCommand,
+		newEvalCommand,
+	)
 	group("Look back and go on",
 		newRunsCommand,
 		newResumeCommand,

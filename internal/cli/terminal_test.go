@@ -18,6 +18,12 @@ func newTerminal(screen *bytes.Buffer) *console {
 // onTerminal runs a plan as for a person who types the answers, and returns the screen.
 func onTerminal(t *testing.T, plan, answers string, flags ...string) (screen string, code int) {
 	t.Helper()
+	return commandOnTerminal(t, "a.plan", plan, answers, append([]string{"run", "a.plan"}, flags...)...)
+}
+
+// commandOnTerminal is onTerminal for any command, in a directory with one file.
+func commandOnTerminal(t *testing.T, file, content, answers string, args ...string) (screen string, code int) {
+	t.Helper()
 	t.Chdir(t.TempDir())
 	for _, name := range []string{"TREELANG_HOME", "HOME", "XDG_CONFIG_HOME", "AppData"} {
 		t.Setenv(name, t.TempDir())
@@ -25,10 +31,10 @@ func onTerminal(t *testing.T, plan, answers string, flags ...string) (screen str
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	var out bytes.Buffer
 	a := &app{stdin: strings.NewReader(answers), stdout: &out, stderr: newTerminal(&out), stdinIsTerminal: true, stdoutIsTerminal: true}
-	if err := a.emit("a.plan", plan); err != nil {
+	if err := a.emit(file, content); err != nil {
 		t.Fatal(err)
 	}
-	code = a.main(t.Context(), append([]string{"run", "a.plan"}, flags...))
+	code = a.main(t.Context(), args)
 	return out.String(), code
 }
 

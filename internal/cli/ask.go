@@ -1,0 +1,234 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/treelang/treelang/planner"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+type askFlags struct {
+	model                               modelFlags
+	run                                 runFlags
+	keep                                keepFlags
+	version                             string
+	yes, dryRun, explain, showData, llm bool
+}
+
+func newAskCommand(a *app) *cobra.Command {
+	f := askFlags{version: "plan"}
+	cmd := &cobra.Command{
+		Use:   "ask [QUESTION]",
+		Short: "Have a model write a plan for a question, and run it",
+		Long: `Ask has a model write a plan, shows and checks it, asks before each write, and prints
+the result. If the run fails, the model may correct the plan; no finished write is
+made again. The model sees the shapes of results but not their values, unless
+--explain, --show-data or --llm-tool says so.
+
+With no QUESTION it is a conversation, one question a line. With - the question is
+all of standard input.`,
+		Example: `  treelang ask "refund the late orders" --mcp-config mcp.json
+  treelang ask "which customer spent most?" --read-only --explain
+  treelang ask --base-url http://localhost:11434/v1 --model NAME`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			m, err := openModel(&f.model)
+			if err != nil {
+				return err
+			}
+			return m.finish(a.ask(cmd.Context(), m, &f, args))
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.yes, "yes", "y", false, "make writes without asking, except those that --confirm names")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the checked plan, and call no tool")
+	flags.BoolVar(&f.explain, "explain", false, "send the result to the model, for an answer in words")
+	flags.BoolVar(&f.showData, "show-data", false, "let the model see results when it corrects a plan, and in a conversation")
+	flags.BoolVar(&f.llm, "llm-tool", false, "offer the plan llm(prompt, data, schema), which sends data to the model")
+	addVersionFlag(cmd, &f.version)
+	f.model.add(cmd, "model-timeout")
+	f.run.tools.add(cmd)
+	f.run.addOptions(cmd)
+	f.keep.add(cmd)
+	return cmd
+}
+
+// An asker answers the questions of one command.
+type asker struct {
+	*app
+	flags      *askFlags
+	model      *model
+	planner    *planner.Planner
+	saveShapes func()
+}
+
+func (a *app) ask(ctx context.Context, m *model, f *askFlags, args []string) error {
+	if _, err := a.runOptions(&f.run); err != nil {
+		return err
+	}
+	var extra []*tool.Tool
+	if f.llm {
+		extra = append(extra, planner.LLMTool(m))
+	}
+	opts, box, err := a.plannerOptions(ctx, m, &f.run.tools, &f.run.policy, extra...)
+	if err != nil {
+		return err
+	}
+	defer box.close()
+	s := &asker{app: a, flags: f, model: m}
+	opts.Version, opts.ShowData = versionOf(f.version), f.showData
+	opts.Shapes, s.saveShapes = a.shapesFor(m.flags)
+	if len(args) == 0 {
+		opts.Memory = &planner.Conversation{}
+	}
+	if s.planner, err = planner.New(opts); err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return s.converse(ctx)
+	}
+	question, err := a.question(ctx, strings.Join(args, " "))
+	if err != nil {
+		return err
+	}
+	return s.answer(ctx, question)
+}
+
+// converse answers a question a line. A person is shown a failure and may go on; a
+// script's later questions may rest on the one that failed, so it ends there.
+func (s *asker) converse(ctx context.Context) error {
+	if !s.canAsk() {
+		src, err := s.readText(ctx, "-")
+		if err != nil {
+			return err
+		}
+		questions := slices.DeleteFunc(strings.Split(src.text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+		if len(questions) == 0 {
+			return withHint(errors.New("there is no question"), "give one as an argument, or one a line on standard input")
+		}
+		for _, question := range questions {
+			if err := s.answer(ctx, question); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	s.stderr.printf(styleFaint, "Ask %s a question; Ctrl-D ends the conversation.\n", s.model.name)
+	lines := bufio.NewReader(s.stdin)
+	s.stdin = lines // confirmations read it too
+	for {
+		s.stderr.printf(styleHint, "> ")
+		line, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
+		if s.stderr.endLine(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if err := s.answer(ctx, line); ctx.Err() != nil {
+			return err
+		} else if err != nil {
+			s.fail(ctx, plannerError(err))
+		}
+	}
+}
+
+func (s *asker) answer(ctx context.Context, question string) error {
+	defer s.reportUsage(s.model, s.model.Usage())
+	s.stderr.status("asking " + s.model.name)
+	if s.flags.dryRun {
+		return s.preview(ctx, question)
+	}
+	k, err := s.keep(ctx, &s.flags.keep)
+	if err != nil {
+		return err
+	}
+	defer k.close()
+	defer s.saveShapes()
+	opts := planner.AskOptions{AllowWrites: s.flags.yes, Review: s.review, Runner: &askRunner{s, k, question}}
+	if opts.Run, err = s.runOptions(&s.flags.run); err != nil {
+		return err
+	}
+	if s.canAsk() {
+		opts.Run.Confirm = s.confirm
+	}
+	answer, err := s.planner.Ask(ctx, question, opts)
+	if err != nil {
+		return err
+	}
+	if s.flags.explain {
+		err = s.explain(ctx, question, answer)
+	} else {
+		err = s.emitResult(answer.Value)
+	}
+	s.summarise(answer.Stats)
+	return err
+}
+
+func (s *asker) preview(ctx context.Context, question string) error {
+	draft, err := s.planner.Generate(ctx, question)
+	if err != nil {
+		return err
+	}
+	if s.stdoutIsTerminal {
+		return s.emit("", draft.Source+"\n# "+describeWrites(draft))
+	}
+	return s.emitJSON("", map[string]any{"plan": draft.Source, "writes": writeIDs(draft)})
+}
+
+// review shows a plan before it runs.
+func (s *asker) review(_ context.Context, draft *planner.Draft, corrects error) error {
+	if corrects != nil {
+		s.stderr.warnf("the run failed, and the model has corrected the plan: %s", oneLine(corrects.Error()))
+	}
+	s.stderr.printf(stylePlain, "%s\n", draft.Source)
+	s.stderr.printf(styleFaint, "# %s\n", describeWrites(draft))
+	return (&job{program: draft.Program}).ready()
+}
+
+func writeIDs(draft *planner.Draft) []string {
+	ids := []string{}
+	for _, t := range draft.Writes() {
+		ids = append(ids, t.ID())
+	}
+	return ids
+}
+
+func describeWrites(draft *planner.Draft) string {
+	text := "writes nothing"
+	if ids := writeIDs(draft); len(ids) > 0 {
+		text = "writes with " + oneLine(strings.Join(ids, ", "))
+	}
+	if n, known := draft.Program.MaxCalls(); known {
+		text += "; at most " + counted(n, "tool call")
+	}
+	return text
+}
+
+// explain prints the result and streams the model's words: for a person below it,
+// and for a script on standard error, and then whole beside the result. The result is
+// printed even if the model fails, since the plan has run.
+func (s *asker) explain(ctx context.Context, question string, answer planner.Answer) error {
+	if s.stdoutIsTerminal {
+		if err := s.emitResult(answer.Value); err != nil {
+			return err
+		}
+		_, err := s.planner.Explain(ctx, question, answer, func(text string) { fmt.Fprint(s.stdout, printable(text)) })
+		return errors.Join(err, s.emit("", "\n"))
+	}
+	text, err := s.planner.Explain(ctx, question, answer, func(text string) { s.stderr.printf(stylePlain, "%s", text) })
+	if s.stderr.endLine(); err != nil {
+		return errors.Join(err, s.emitResult(answer.Value))
+	}
+	return s.emit("", fmt.Sprintf(`{"result": %s, "explanation": %s}`, answer.Value, value.String(text)))
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/treelang/treelang/planner"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/syntax"
+	"github.com/treelang/treelang/tool"
+)
+
+type generateFlags struct {
+	model    modelFlags
+	tools    toolFlags
+	policy   policy.Policy
+	version  string
+	describe bool
+	output   string
+}
+
+func newGenerateCommand(a *app) *cobra.Command {
+	f := generateFlags{version: "1.0"}
+	cmd := &cobra.Command{
+		Use:   "generate [PROMPT]",
+		Short: "Have a model write a program, and print it",
+		Long: `Generate has a model write a program for PROMPT, which is read from standard input
+if it is - or absent. The program is checked, and goes back to the model twice at
+most if it has faults. No tool is called.`,
+		Example: `  treelang generate "Count down from 3." --schema-version 2.0
+  treelang generate "List the late orders." --schema-version plan --mcp-config mcp.json -o late.plan`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.describe && f.version == "plan" {
+				return withHint(errors.New("plan text has no place for a name"), "use --describe with --schema-version 2.0-ext")
+			}
+			m, err := openModel(&f.model)
+			if err != nil {
+				return err
+			}
+			return m.finish(a.generate(cmd.Context(), m, &f, fileArg(args)))
+		},
+	}
+	f.model.add(cmd, "timeout")
+	f.tools.add(cmd)
+	addPolicyFlags(cmd, &f.policy)
+	addVersionFlag(cmd, &f.version)
+	cmd.Flags().BoolVar(&f.describe, "describe", false, "have the model give a JSON program a name and a description")
+	addOutputFlag(cmd, &f.output)
+	return cmd
+}
+
+// question returns an argument, or standard input for "-".
+func (a *app) question(ctx context.Context, arg string) (string, error) {
+	if arg != "-" {
+		return arg, nil
+	}
+	src, err := a.readText(ctx, arg)
+	if err != nil {
+		return "", err
+	}
+	return src.text, nil
+}
+
+func (a *app) generate(ctx context.Context, m *model, f *generateFlags, arg string) error {
+	question, err := a.question(ctx, arg)
+	if err != nil {
+		return err
+	}
+	if f.output != "" && f.output != "-" {
+		if err := checkWritable(f.output); err != nil {
+			return err
+		}
+	}
+	opts, box, err := a.plannerOptions(ctx, m, &f.tools, &f.policy)
+	if err != nil {
+		return err
+	}
+	box.close()
+	opts.Version = versionOf(f.version)
+	opts.Shapes, _ = a.shapesFor(m.flags)
+	p, err := planner.New(opts)
+	if err != nil {
+		return err
+	}
+	a.stderr.status("asking " + m.name)
+	defer a.reportUsage(m, planner.Usage{})
+	draft, err := p.Generate(ctx, question)
+	if err != nil {
+		return err
+	}
+	tree := draft.Program.Tree()
+	if f.version == "plan" {
+		return a.emit(f.output, draft.Source)
+	}
+	if f.describe {
+		if tree, err = p.Describe(ctx, tree); err != nil {
+			return err
+		}
+	}
+	return a.emit(f.output, string(syntax.JSON(tree)))
+}
+
+// plannerOptions opens all the tools. Unless it fails, the caller must close the box.
+func (a *app) plannerOptions(ctx context.Context, m planner.Model, tools *toolFlags, flags *policy.Policy, extra ...*tool.Tool) (opts planner.Options, box *toolbox, err error) {
+	if opts.Policy, err = a.policy(flags); err != nil {
+		return opts, nil, err
+	}
+	if box, err = a.openTools(ctx, tools, nil); err != nil {
+		return opts, nil, err
+	}
+	if opts.Model, opts.Tools = m, box.set; len(extra) > 0 {
+		opts.Tools = tool.NewSet(append(box.set.All(), extra...)...)
+	}
+	for _, miss := range opts.Policy.Misses(opts.Tools) {
+		a.stderr.warnf("%s", miss)
+	}
+	return opts, box, nil
+}

@@ -1,0 +1,161 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/syntax"
+	"github.com/treelang/treelang/tool"
+)
+
+// ErrNoConsent is the error for a program that writes, where nobody can be asked.
+var ErrNoConsent = errors.New("nobody is there to consent")
+
+// AskOptions configure one [Planner.Ask]. The zero AskOptions permit no write.
+type AskOptions struct {
+	// Run is used for each run. Its Confirm is asked before every write, unless
+	// AllowWrites is set. Its Journal, if any, must be a [Journal].
+	Run         treelang.RunOptions
+	AllowWrites bool
+	// Review sees each program before it runs, with the failure that it is meant to
+	// correct, if any. An error ends Ask.
+	Review func(ctx context.Context, draft *Draft, corrects error) error
+	// Diverge is asked before a corrected program makes a new write while it has not
+	// come to some finished ones, which the new one may repeat in other words. If it
+	// is nil or refuses, the write is not made, and the model is told why.
+	Diverge func(ctx context.Context, call *tool.Call, unmatched []treelang.Record) (treelang.Consent, error)
+	// Runner, unless nil, runs the programs, and takes the place of Run.Journal and Diverge.
+	Runner Runner
+}
+
+// An Answer is the result of the last run, and the program that gave it.
+type Answer struct {
+	treelang.Result
+	Draft *Draft // nil if no program passed the check
+	Runs  int
+}
+
+// Ask has the model write a program, and runs it. If a tool fails or the program
+// raises an error, the model may correct it: the calls that had finished are then
+// answered from the record, so no write is made twice. A limit, a refusal or a write
+// in doubt ends Ask. The error is that of [Planner.Generate] or of the last run.
+func (p *Planner) Ask(ctx context.Context, question string, opts AskOptions) (answer Answer, err error) {
+	if opts.Runner == nil {
+		if opts.Runner, err = newLocalRunner(opts); err != nil {
+			return answer, err
+		}
+	}
+	s, err := p.open(ctx, question)
+	if err != nil {
+		return answer, err
+	}
+	answer, err = s.answer(ctx, opts)
+	if answer.Draft == nil {
+		return answer, err
+	}
+	turn := Turn{Question: question, Program: answer.Draft.Source}
+	if p.opts.Memory != nil {
+		turn.Outcome = s.outcome(answer, err, opts.Runner.Records())
+	}
+	if memoryErr := p.remember(context.WithoutCancel(ctx), turn); err == nil {
+		err = memoryErr
+	}
+	return answer, err
+}
+
+func (s *session) answer(ctx context.Context, opts AskOptions) (answer Answer, failure error) {
+	var calls callLog
+	observe := opts.Run.Observe
+	opts.Run.Observe = func(e treelang.Event) {
+		if e.Kind == treelang.CallFinished && e.Outcome.Err == nil && !e.Call.Raw {
+			s.opts.Shapes.Learn(e.Call.Tool, e.Outcome.Value)
+		}
+		if calls.note(e); observe != nil {
+			observe(e)
+		}
+	}
+	for {
+		draft, err := s.draft(ctx)
+		if err != nil && failure != nil {
+			return answer, fmt.Errorf("%w; the correction failed too: %s", failure, err.Error())
+		}
+		if err != nil {
+			return answer, err
+		}
+		if err := s.admit(ctx, draft, opts, failure); err != nil {
+			if answer.Draft == nil {
+				answer.Draft = draft
+			}
+			return answer, err
+		}
+		answer.Draft, answer.Runs = draft, answer.Runs+1
+		answer.Result, failure = opts.Runner.Run(ctx, draft, opts.Run)
+		if failure == nil || answer.Runs > s.opts.Repairs || !correctable(failure) {
+			return answer, failure
+		}
+		s.say(User, s.failurePrompt(failure, &calls, answer.Log))
+	}
+}
+
+// admit has a draft reviewed, and makes its writes wait for consent.
+func (s *session) admit(ctx context.Context, draft *Draft, opts AskOptions, corrects error) (err error) {
+	if opts.Review != nil {
+		if err := opts.Review(ctx, draft, corrects); err != nil {
+			return err
+		}
+	}
+	writes := draft.Writes()
+	if opts.AllowWrites || len(writes) == 0 {
+		return nil
+	}
+	var ids, globs []string
+	for _, t := range writes {
+		ids, globs = append(ids, t.ID()), append(globs, globOf(t))
+	}
+	if opts.Run.Confirm == nil {
+		return fmt.Errorf("the program would write with %s, and %w", strings.Join(ids, ", "), ErrNoConsent)
+	}
+	draft.Policy = draft.Policy.Merge(&policy.Policy{Confirm: globs})
+	draft.Program, err = treelang.CompileTree(draft.Program.Tree(), treelang.Options{Tools: s.opts.Tools, Policy: draft.Policy})
+	return err
+}
+
+// globOf returns a glob that is sure to pick t, and as few others as it can.
+func globOf(t *tool.Tool) string {
+	if glob := (*tool.Set)(nil).Name(t); policy.Match(glob, t) {
+		return glob
+	}
+	return "*"
+}
+
+// Writes returns the tools that the program can call and that may change something,
+// those inside the programs that it calls included.
+func (d *Draft) Writes() (writes []*tool.Tool) {
+	seen := map[*tool.Tool]bool{}
+	for tools := slices.Clone(d.Program.Tools()); len(tools) > 0; tools = tools[1:] {
+		switch t := tools[0]; {
+		case seen[t]:
+		case t.Program != nil:
+			tools = append(tools, t.Program.Tools()...)
+		case t.Effects.Writes():
+			writes = append(writes, t)
+		}
+		seen[tools[0]] = true
+	}
+	return writes
+}
+
+// correctable reports whether another program might not fail so. Faults come from a
+// run whose program wants inputs that it was not given.
+func correctable(err error) bool {
+	if _, refused := errors.AsType[syntax.Faults](err); refused || errors.Is(err, ErrDiverged) {
+		return true
+	}
+	e, ran := errors.AsType[*treelang.Error](err)
+	return ran && (errors.Is(e.Kind, treelang.ErrTool) || errors.Is(e.Kind, treelang.ErrProgram))
+}
