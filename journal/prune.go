@@ -30,9 +30,13 @@ func (r Retention) or(other Retention) Retention {
 // file system and returns them. A zero field of keep is no bound, and a negative
 // one keeps nothing.
 func (s *Store) Prune(keep Retention) ([]Summary, error) {
-	keep = keep.or(Retention{math.MaxInt64, math.MaxInt, math.MaxInt64})
+	return s.prune(keep.or(Retention{math.MaxInt64, math.MaxInt, math.MaxInt64}), 0)
+}
+
+// prune spares the runs that wrote, did not succeed and were used within grace.
+func (s *Store) prune(keep Retention, grace time.Duration) (removed []Summary, err error) {
 	horizon := time.Now().Add(-keep.Age)
-	runs, err := s.rows("ORDER BY updated >= ?, writes > 0 AND status <> ?, updated, key", horizon.UnixMilli(), Succeeded)
+	runs, err := s.rows("ORDER BY updated >= ? AND bytes <= ?, writes > 0 AND status <> ?, updated, key", horizon.UnixMilli(), keep.Bytes, Succeeded)
 	if err != nil {
 		return nil, err
 	}
@@ -40,17 +44,21 @@ func (s *Store) Prune(keep Retention) ([]Summary, error) {
 	for _, r := range runs {
 		size += r.Bytes
 	}
-	var removed []Summary
 	for _, r := range runs {
 		if count <= keep.Runs && size <= keep.Bytes && !r.Updated.Before(horizon) {
 			break
 		}
-		switch err := s.remove(r); {
-		case errors.Is(err, ErrBusy):
-		case err != nil:
-			return removed, err
-		default:
+		err := ErrBusy
+		if grace == 0 || r.Writes == 0 || r.Status == Succeeded || time.Since(r.Updated) > grace {
+			err = s.remove(r)
+		}
+		switch {
+		case err == nil:
 			count, size, removed = count-1, size-r.Bytes, append(removed, r.Summary)
+		case !errors.Is(err, ErrBusy):
+			return removed, err
+		case r.Bytes > keep.Bytes: // removing every other run would not make up for it
+			size -= r.Bytes
 		}
 	}
 	return removed, nil
@@ -96,6 +104,6 @@ func (s *Store) retain() {
 	})
 	if err == nil && (count > keep.Runs || size > keep.Bytes || time.Since(time.UnixMilli(oldest)) > keep.Age) {
 		// A failure here is no reason to stop a run: if it matters, the next commit meets it too.
-		_, _ = s.Prune(Retention{keep.Age, keep.Runs - keep.Runs/20, keep.Bytes - keep.Bytes/20})
+		_, _ = s.prune(Retention{keep.Age, keep.Runs - keep.Runs/20, keep.Bytes - keep.Bytes/20}, 24*time.Hour)
 	}
 }

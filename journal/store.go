@@ -42,8 +42,8 @@ type Store struct {
 
 // Options are the settings of a [Store].
 type Options struct {
-	// Retention is applied whenever a run is added. Its zero fields take those of
-	// [DefaultRetention].
+	// Retention is applied whenever a run is added, except to a run of the last day
+	// that wrote and did not succeed. Its zero fields take those of [DefaultRetention].
 	Retention Retention
 }
 

@@ -240,3 +240,18 @@ func TestRetentionBoundsTheJournal(t *testing.T) {
 		}
 	}
 }
+
+func TestRetentionSparesFreshUnfinishedWork(t *testing.T) {
+	w := newWorld(t)
+	small := w.startFailing("s.get(1)", nil)
+	unfinished := w.startFailing("s.put('x' * 200000) / 0", treelang.ErrProgram)
+	w.startFailing("s.get('x' * 200000)", nil)
+	store := journal.New(w.path, journal.Options{Retention: journal.Retention{Bytes: 100_000}})
+	defer store.Close()
+	run := store.Start()
+	defer run.Close()
+	must(run.Execute(t.Context(), w.job("s.get(1)")))
+	if got, want := ids(must(store.List())), []string{run.ID(), unfinished, small}; !slices.Equal(got, want) {
+		t.Errorf("the journal lists %v, want %v", got, want)
+	}
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -70,8 +71,8 @@ func (a *app) resume(cmd *cobra.Command, args []string, f *resumeFlags) error {
 	f.limits = flagsOver(f.limits, saved.Limits)
 	j, err := a.prepare(ctx, src, &f.runFlags)
 	if err != nil {
-		if len(args) == 1 {
-			err = withHint(err, "the journal holds no servers; give the run's --mcp or --mcp-config again")
+		if _, refused := errors.AsType[syntax.Faults](err); refused && len(args) == 1 {
+			err = withHint(err, "the journal holds no servers; if tools are missing, give the run's --mcp or --mcp-config again")
 		}
 		return err
 	}

@@ -97,7 +97,7 @@ func newRunsPruneCommand(a *app) *cobra.Command {
 		Use:   "prune [ID…]",
 		Short: "Remove runs from the journal",
 		Long: `Prune removes the runs named, or those that the flags do not keep. With neither, it
-applies the retention that every new run applies: 30 days, 1,000 runs and 256 MiB.
+keeps what the journal keeps by itself: 30 days, 1,000 runs and 256 MiB.
 A run that is going on is never removed.`,
 		Example: `  treelang runs prune --older-than 7d
   treelang runs prune --keep 100 --max-size 50MiB

@@ -73,7 +73,7 @@ func (b *tab) load(page []byte) {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b.Cleanup(func() { closeTab(); stopBrowser(); stop() })
@@ -152,12 +152,12 @@ func TestBrowserKeepsTextAsText(t *testing.T) {
 	b := openReport(t, plan+"raise ValueError(a)", plan+"s.echo(list(a))")
 	b.wantText("source", markup)
 	b.wantText("detail", "Result", "Printed", markup)
-	b.do(chromedp.Click("#call-2"))
+	b.do(chromedp.Click(chromedp.CSS("#call-2")))
 	b.wantText("detail", "replayed", `"`+markup+`": "`+markup+`"`, `"id": 9007199254740993`, `"f": 1.0`, `"e": []`)
 	b.want(`document.querySelector(".line.chosen .number").textContent`, "1")
 	b.screenshot("text")
 
-	b.do(chromedp.Focus("#execution"), chromedp.KeyEvent(kb.ArrowUp))
+	b.do(chromedp.Focus(chromedp.CSS("#execution")), chromedp.KeyEvent(kb.ArrowUp))
 	b.wantText("status", "failed")
 	b.wantText("detail", "Error", markup)
 	b.want(`[document.images.length, document.scripts.length, document.title.endsWith("Treelang run")]`, "0,2,true")
@@ -169,7 +169,7 @@ func TestBrowserKeepsTextAsText(t *testing.T) {
 	if b.eval(background) == light {
 		t.Error("the page is the same in the dark")
 	}
-	b.do(chromedp.Click("#theme"))
+	b.do(chromedp.Click(chromedp.CSS("#theme")))
 	b.want(background, light)
 }
 
@@ -177,9 +177,9 @@ func TestBrowserShowsTheCriticalPath(t *testing.T) {
 	b := openReport(t, "a = s.echo(1, 20)\nb = s.echo(a + 1, 20)\nc = s.echo(a + 2, 900)\ns.echo(b + c, 20)")
 	b.want(rows, "4")
 	b.wantText("saved", "as fast")
-	b.do(chromedp.Click("#critical"))
+	b.do(chromedp.Click(chromedp.CSS("#critical")))
 	b.want(`[...document.querySelectorAll(".call")].map((row) => row.id)`, "call-1,call-3,call-4")
-	b.do(chromedp.Click("#reset"), chromedp.Click(".line:nth-child(2) button"))
+	b.do(chromedp.Click(chromedp.CSS("#reset")), chromedp.Click(chromedp.CSS(".line:nth-child(2) button")))
 	b.want(`[...document.querySelectorAll(".call")].map((row) => row.id)`, "call-2")
 }
 
@@ -188,7 +188,7 @@ func TestBrowserHandlesTenThousandCalls(t *testing.T) {
 	b.prefer("dark")
 	b.wantText("made", "10,000")
 	b.want(rows+" > 10 && "+rows+" < 100", "true")
-	b.do(chromedp.Focus("#list"), chromedp.KeyEvent(kb.End))
+	b.do(chromedp.Focus(chromedp.CSS("#list")), chromedp.KeyEvent(kb.End))
 	b.wantText("detail", "A09999")
 	b.wantText("rows", "A09999")
 	b.screenshot("many")
@@ -196,10 +196,10 @@ func TestBrowserHandlesTenThousandCalls(t *testing.T) {
 	b.do(chromedp.DragAndDropXY(1000, 200, 1010, 200, 3))
 	b.wantText("count", " of 10,000")
 	b.screenshot("zoomed")
-	b.do(chromedp.Click("#reset"), chromedp.SendKeys("#filter", "a04321"))
+	b.do(chromedp.Click(chromedp.CSS("#reset")), chromedp.SendKeys(chromedp.CSS("#filter"), "a04321"))
 	b.want(rows, "1")
 
-	b.do(chromedp.Click("#reset"), chromedp.EmulateViewport(400, 800))
+	b.do(chromedp.Click(chromedp.CSS("#reset")), chromedp.EmulateViewport(400, 800))
 	b.want("document.documentElement.scrollWidth <= innerWidth", "true")
 	b.screenshot("narrow")
 }

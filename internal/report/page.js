@@ -36,7 +36,7 @@ function duration(ms) {
 
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const percent = (part) => `${(100 * part).toFixed(4)}%`;
-const end = (call) => call.start + call.duration;
+const end = (call) => Math.round(1000 * (call.start + call.duration)) / 1000;
 
 // Colouring
 
@@ -188,16 +188,27 @@ function tone({ outcome, write }) {
   return write ? "write" : "read";
 }
 
+// Writes the start of a call's arguments as name=value.
+function briefly(args) {
+  let depth = 0;
+  return args.slice(0, 200).replace(JSON_TOKEN, (token, ...match) => {
+    const { open, close, colon, string, empty } = match.at(-1);
+    if (open) return depth++ ? token : "";
+    if (close) return --depth ? token : "";
+    if (empty && !depth) return "";
+    return colon && depth === 1 ? ` ${string.slice(1, -1)}=` : token;
+  });
+}
+
 function row(call, index) {
   const [from, to] = view.span ?? wholeSpan();
   const [left, right] = [Math.max(call.start, from), Math.min(end(call), to)];
   const bar = element("div", "bar");
   bar.style.left = percent((left - from) / (to - from));
   bar.style.width = percent((right - left) / (to - from));
-  const args = call.args.text.slice(1, 200).replace(/\}$/, "").replace(/(^|,)"(\w+)":/g, "$1 $2=");
   const timed = call.outcome === "ok" || call.outcome === "failed";
   const node = element("div", `row call ${tone(call)}${call.critical ? " critical" : ""}`,
-    element("span", "name", element("span", "tool", call.tool), element("span", "quiet", args)),
+    element("span", "name", element("span", "tool", call.tool), element("span", "quiet", briefly(call.args.text))),
     element("div", "track", bar),
     element("span", "time", timed ? duration(call.duration) : call.outcome.split(",")[0]));
   node.id = `call-${call.number}`;
