@@ -3,7 +3,9 @@ package check
 import (
 	"strings"
 
+	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/resolve"
+	"github.com/treelang/treelang/internal/rt"
 	"github.com/treelang/treelang/syntax"
 )
 
@@ -15,6 +17,7 @@ type facts struct {
 	stored   map[string]bool       // the keys that are stored into existing values
 	keys     map[string]bool       // the strings and keywords that could become a key
 	anyKey   bool                  // a function may be stored under a computed key
+	modules  bool                  // a module is used as a value
 	changed  map[*resolve.Var]bool // the variables whose own containers are changed
 
 	calls map[syntax.Node][]syntax.Node // the functions that each is sure to call; nil is the top level
@@ -80,6 +83,16 @@ func (c *checker) noteChange(target syntax.Expr, key string) {
 		f.changed[c.info.Ref(target).Var] = true
 	default:
 		f.reshapes = true
+	}
+}
+
+// noteConstant notes a use of a value of the library.
+func (c *checker) noteConstant(v object.Value) {
+	if f := c.gathering; f != nil {
+		builtin, isFunc := object.As[*rt.Func](v)
+		_, isModule := object.As[*rt.Module](v)
+		f.reshapes = f.reshapes || isFunc && builtin.Flags&rt.Changes != 0
+		f.modules = f.modules || isModule
 	}
 }
 

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -133,7 +134,7 @@ func (c *checker) anyMethod(call *syntax.Apply, n *syntax.Attribute) {
 		return
 	}
 	switch {
-	case slices.ContainsFunc(methods, fits) || index.IsField(n.Name) || index.Values(n.Name) != nil && c.mayBeModule(n.Object):
+	case slices.ContainsFunc(methods, fits) || index.IsField(n.Name) || c.isMember(n.Name):
 	case methods != nil:
 		c.signature(call, n.Name, methods[0].Signature(), 1, sure, always)
 	case c.suspect(always):
@@ -160,14 +161,13 @@ func (c *checker) isUnresolved(e syntax.Expr) bool {
 	}
 }
 
-// mayBeModule reports whether e may be a module, or a value whose type has attributes of its own.
-func (c *checker) mayBeModule(e syntax.Expr) bool {
-	v := c.info.Ref(e).Var
-	if v == nil || v.Value == nil {
-		return true
-	}
-	call, _ := v.Value.(*syntax.Apply)
-	return call == nil || meaning(c.info, call.Callee).Kind != resolve.Tool
+// isMember reports whether x.name may be a function of a class or of a module that x holds.
+func (c *checker) isMember(name string) bool {
+	index := members.Of(c.Library)
+	return slices.ContainsFunc(index.Values(name), func(v object.Value) bool {
+		f, _ := object.As[*rt.Func](v)
+		return index.IsStatic(f) || c.facts != nil && c.facts.modules
+	})
 }
 
 // lacks reports an attribute that the known type of a value does not have.
@@ -196,6 +196,9 @@ func (c *checker) methodHint(name string, class *rt.Type) string {
 	for t := class; t != nil; t = t.Base {
 		for _, m := range t.Methods {
 			names = append(names, m.Name)
+		}
+		if t.Statics != nil {
+			names = append(names, slices.Sorted(maps.Keys(t.Statics()))...)
 		}
 	}
 	if names == nil {

@@ -13,19 +13,14 @@ const refusedHint = "do without this tool, or ask the user to change the policy"
 
 // mention checks a name that stands for a tool or a constant.
 func (c *checker) mention(n syntax.Node, ref resolve.Ref) {
-	if c.Policy == nil && c.gathering == nil {
+	if c.noteConstant(ref.Value); c.Policy == nil {
 		return
 	}
 	t := ref.Tool
-	if f, ok := object.As[*rt.Func](ref.Value); ok {
-		if c.gathering != nil && f.Flags&rt.Changes != 0 {
-			c.gathering.reshapes = true
-		}
-		if f.Tool != "" {
-			t = resolve.BuiltinTool(c.Tools, f.Tool)
-		}
+	if f, ok := object.As[*rt.Func](ref.Value); ok && f.Tool != "" {
+		t = resolve.BuiltinTool(c.Tools, f.Tool)
 	}
-	if t == nil || c.Policy == nil {
+	if t == nil {
 		return
 	}
 	if g := c.guardOf(t); g.refusal != nil && !g.reported && c.suspect(always) {

@@ -60,6 +60,7 @@ func (c *checker) stmt(s syntax.Stmt) {
 	case *syntax.Import:
 		for _, imported := range c.info.Imports[n] {
 			c.set(imported.Var, known{})
+			c.noteConstant(imported.Value)
 		}
 	default:
 		c.jump(s)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/treelang/treelang/internal/diagram"
 	"github.com/treelang/treelang/syntax"
 )
 
@@ -35,7 +36,7 @@ calls and the data between them; only they use the tools, to mark the writes.`,
 			return a.emit(output, text)
 		},
 	}
-	addChoiceFlag(cmd, &format, "format", "what to show", "tree", "json", "plan")
+	addChoiceFlag(cmd, &format, "format", "what to show", "tree", "json", "plan", "mermaid", "dot")
 	addOutputFlag(cmd, &output)
 	tools.add(cmd)
 	return cmd
@@ -47,6 +48,19 @@ func (a *app) render(ctx context.Context, src *source, format string, tools *too
 		return syntax.Outline(src.tree), nil
 	case "json":
 		return string(syntax.JSON(src.tree)), nil
+	case "mermaid", "dot":
+		set, err := a.definitions(ctx, tools, src.tree)
+		if err != nil {
+			return "", err
+		}
+		d, err := diagram.Of(src.tree, set)
+		if err != nil {
+			return "", err
+		}
+		if format == "dot" {
+			return d.Dot(), nil
+		}
+		return d.Mermaid(), nil
 	}
 	return a.convert(ctx, src, "plan", tools)
 }

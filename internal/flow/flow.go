@@ -49,6 +49,8 @@ type Graph struct {
 	Calls []*Call
 	// Incomplete says that the program was too involved to follow.
 	Incomplete bool
+
+	result *node
 }
 
 // A Step is a place on the way of some data.
@@ -93,9 +95,10 @@ func Analyze(tree *syntax.Program, info *resolve.Info, opts Options) *Graph {
 	a.add(a.exception.put, a.exception)
 	u := a.newUnit(tree, info)
 	a.budget += workPerNode * u.size
-	a.run(u, nil, &node{}, nil)
+	result := &node{}
+	a.run(u, nil, result, nil)
 	a.solve()
-	return &Graph{Calls: a.calls, Incomplete: a.exhausted()}
+	return &Graph{Calls: a.calls, Incomplete: a.exhausted(), result: result}
 }
 
 // A Leak is a way from a source to a guarded argument.
@@ -169,7 +172,7 @@ func (c *Call) guarded(rule policy.Flow, name string) bool {
 
 // A Link says that one call depends on another's result, with no call in between.
 type Link struct {
-	From, To *Call
+	From, To *Call // To is nil for the result of the program
 	// Arguments names those that hold its data, with "" for any that has no known name.
 	// If there are none, it only has a say in whether the call is made, or with what.
 	Arguments []string
@@ -206,6 +209,11 @@ func (g *Graph) Links(allowed int) (links []Link, complete bool) {
 				}
 			}
 			links = append(links, link)
+		}
+		if byData.has(g.result) {
+			links = append(links, Link{From: from, Arguments: []string{""}})
+		} else if byAny.has(g.result) {
+			links = append(links, Link{From: from})
 		}
 	}
 	return links, true
