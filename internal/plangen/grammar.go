@@ -86,7 +86,7 @@ var sorts = map[byte]sort{
 		$O["tags"] ; [$Ir for r in $R] ; ($L if $B else $L) ; ($L or $L) ; [f(1) for f in [lambda y: $Ixy for x in $L]]`)},
 	'G': {leaves: list(`iter($l) ; iter(range(3)) ; reversed($l)`), forms: list(`
 		($Ix for x in $L) ; ($Ix for x in $G if $Bx) ; iter($L) ; reversed($L) ; (fetch(x) for x in $L) ; (r["n"] for r in $R)
-		(x + y for x, y in enumerate($G)) ; iter(range($n, 4)) ; iter($D.values()) ; map(fetch, $G)
+		(x + y for x, y in enumerate($G)) ; iter(range($n, 4)) ; iter($D.copy().values()) ; map(fetch, $G)
 		map(lambda x: 12 // x, $G) ; filter(lambda x: 12 % x, $G) ; map(lambda x, y: x % y, $G, $L)`)},
 	'W': {leaves: list(`["b", "a", "é"] ; $s.split()`), forms: list(`
 		$S.split($k) ; $S.split() ; list($S[:4]) ; sorted($W) ; list($D)[:8] ; [$Sc for c in $W[:4]] ; [$Sx for x in $L]`)},
@@ -253,8 +253,11 @@ for r in $R[:3]:
 for c, y in list($D.items())[:3]:
     @@cy
 
+for c, x in $D.copy().items():
+    @@cx
+
 for c in $d:
-    @@c
+    $d[$k] = len(c)
 
 for turns in [iter(range(3))]:
     while next(turns, None) is not None and ($B or $B):
@@ -371,6 +374,7 @@ var probes = list(`
 	$j($A) ; $j($N) ; $j($X) ; int($X, $J) ; int($X, 16) ; $g($Q) ; $g($Q) ; $g($Q) ; sum($Q, $A) ; max($A, $A) ; min($N, $N, $N)
 	sorted($Q, key=repr, reverse=$J) ; max($Q, key=repr, default=$A) ; zip($Q, $Q, strict=$J) ; enumerate($Q, $K) ; map(repr, $Q)
 	filter(None, $Q) ; next(iter($Q), $A) ; isinstance($A, (int, str)) ; isinstance($A, float | None) ; type($A).__name__
+	sorted([$N, $N, $J, $E, $N] * 60, reverse=$J)[::23] ; sorted([$X, $X, $X, $V] * 70)[::31] ; sorted([($N, $X), ($J, $X), ($J, $V)] * 99)[::40]
 	$A[$A] ; $C[$J] ; $X[$J] ; $A[$K:$K] ; $C[$J:$J:$J] ; $X[$K:$K:$K] ; range($J, $J, $J) ; list(range($J, 20, $J)[$J::$J])
 	assign([0, 1, 2, 3, 4], $K, $K, $K, $Q) ; delete([0, 1, 2, 3, 4], $K, $K, $K)
 	format($N, "$P") ; format($N, "$P$v") ; format($E, "$P$v") ; format($H, "$P$v") ; format($E, "$Pg") ; format($A, "$P") ; format($X, "$P")

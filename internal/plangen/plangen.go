@@ -3,7 +3,7 @@
 //
 // Plans come from the templates of a typed grammar, so most of what they do
 // succeeds. They avoid the stated differences from Python: none depends on the
-// order of a set or on the wording of an error.
+// order of a set, the wording of an error, or replacing a key of a dict in a loop over it.
 package plangen
 
 import (

@@ -132,6 +132,23 @@ func Collect(e *Env, iterable Value) ([]Value, error) {
 	return nil, err
 }
 
+// A Pairer is an [Iterator] whose items may be pairs, which it can then give
+// without making a tuple. The caller of NextPair announces the change.
+type Pairer interface {
+	GivesPairs() bool
+	NextPair(e *Env) (first, second Value, ok bool, err error)
+}
+
+// NextAsTuple is Next for a [Pairer] that gives pairs.
+func NextAsTuple(e *Env, it Pairer) (Value, bool, error) {
+	first, second, ok, err := it.NextPair(e)
+	if !ok || err != nil {
+		return object.None, false, err
+	}
+	pair, err := NewPair(e, first, second)
+	return pair, err == nil, err
+}
+
 // A Forecaster is an [Iterator] that knows how many items it will give, so that
 // collecting too many can be refused at once.
 type Forecaster interface {

@@ -21,7 +21,7 @@ func Sort(e *Env, items, keys []Value, reverse bool) error {
 	if keys == nil {
 		keys = items
 	}
-	if err := e.AllocEach(int64(len(items)), 3*object.ItemSize); err != nil {
+	if err := e.AllocEach(int64(len(items)), sortSize); err != nil {
 		return err
 	}
 	rows := make([]sortRow, len(items))
@@ -33,7 +33,12 @@ func Sort(e *Env, items, keys []Value, reverse bool) error {
 	}
 	s := sorter{env: e}
 	s.less = s.lessFor(keys)
-	if s.sort(rows); s.err != nil {
+	if ranked := s.sortByRank(rows); ranked != nil {
+		rows = ranked
+	} else {
+		s.sort(rows)
+	}
+	if s.err != nil {
 		return s.err
 	}
 	if reverse {
@@ -45,7 +50,10 @@ func Sort(e *Env, items, keys []Value, reverse bool) error {
 	return nil
 }
 
-const minRun = 64
+const (
+	minRun   = 64
+	sortSize = 6 * object.ItemSize // the working memory for one item
+)
 
 type sortRow struct{ key, item Value }
 
@@ -117,6 +125,10 @@ func (s *sorter) step(n int) bool {
 }
 
 func (s *sorter) sort(rows []sortRow) {
+	if len(rows) <= minRun {
+		s.run(rows)
+		return
+	}
 	var ends []int // of the sorted runs
 	for start := 0; start < len(rows) && s.err == nil; {
 		start += s.run(rows[start:])

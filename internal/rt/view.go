@@ -234,37 +234,37 @@ func (it *tableIterator) TypeName() string {
 func (it *tableIterator) Refs(visit func(Value)) { visit(it.table) }
 func (it *tableIterator) Snapshot() func()       { return Restorer(it) }
 
+func (it *tableIterator) GivesPairs() bool { return it.part == Entries }
+
 func (it *tableIterator) Next(e *Env) (Value, bool, error) {
-	d := it.table.Table()
-	switch {
-	case d == nil:
-		return object.None, false, nil
-	case d.Len() != it.size && IsSet(it.table):
-		return object.None, false, RuntimeError.Errorf("Set changed size during iteration")
-	case d.Len() != it.size:
-		return object.None, false, RuntimeError.Errorf("dictionary changed size during iteration")
+	if it.part == Entries {
+		return NextAsTuple(e, it)
 	}
+	key, v, ok, err := it.NextPair(e)
+	if it.part == Values {
+		return v, ok, err
+	}
+	return key, ok, err
+}
+
+func (it *tableIterator) NextPair(*Env) (key, v Value, ok bool, err error) {
 	var entry object.Entry
-	var ok bool
-	if it.backward {
+	switch d := it.table.Table(); {
+	case d == nil:
+	case d.Len() != it.size && IsSet(it.table):
+		return key, v, false, RuntimeError.Errorf("Set changed size during iteration")
+	case d.Len() != it.size:
+		return key, v, false, RuntimeError.Errorf("dictionary changed size during iteration")
+	case it.backward:
 		entry, it.position, ok = d.Previous(it.position)
-	} else {
+	default:
 		entry, it.position = d.Next(it.position)
 		ok = it.position != 0
 	}
 	if !ok {
 		it.table = object.None
-		return object.None, false, nil
+	} else if it.left--; it.left < 0 {
+		return key, v, false, RuntimeError.Errorf("dictionary keys changed during iteration")
 	}
-	if it.left--; it.left < 0 {
-		return object.None, false, RuntimeError.Errorf("dictionary keys changed during iteration")
-	}
-	switch it.part {
-	case Keys:
-		return entry.Key, true, nil
-	case Values:
-		return entry.Value, true, nil
-	}
-	pair, err := NewPair(e, entry.Key, entry.Value)
-	return pair, err == nil, err
+	return entry.Key, entry.Value, ok, nil
 }

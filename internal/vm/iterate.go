@@ -31,11 +31,38 @@ func (m *Machine) next(t *Task, f *frame, in *Instr) error {
 	if g, ok := object.As[*generator](it); ok {
 		return m.resumeGenerator(t, g)
 	}
+	if pairs, ok := it.Object().(rt.Pairer); ok && !m.env.Guarded && pairs.GivesPairs() && f.fn.code.unpacksPair(in) {
+		return m.nextPair(t, f, in, pairs)
+	}
 	v, ok, err := rt.Next(&m.env, it)
 	if ok && err == nil {
 		t.regs[f.base+in.B], f.pc = v, in.C
 	}
 	return err
+}
+
+// unpacksPair reports whether the loop of an OpNext has two targets, so that its
+// body starts by draining and unpacking an item that nothing else reads.
+func (c *Code) unpacksPair(next *Instr) bool {
+	drain := &c.Instrs[next.C]
+	if next.B < c.Locals || drain.Op != OpDrain || drain.B != next.B {
+		return false
+	}
+	unpack := &c.Instrs[next.C+1]
+	return unpack.Op == OpUnpack && unpack.B == drain.A && c.Sites[unpack.C].Count == 2 && c.Sites[unpack.C].Star < 0
+}
+
+// nextPair does the work of those three instructions without making the tuple.
+func (m *Machine) nextPair(t *Task, f *frame, in *Instr, pairs rt.Pairer) error {
+	first, second, ok, err := pairs.NextPair(&m.env)
+	if !ok || err != nil {
+		return err
+	}
+	r, drain, unpack := t.regs[f.base:], &f.fn.code.Instrs[in.C], &f.fn.code.Instrs[in.C+1]
+	r[in.B], r[drain.A], r[unpack.A], r[unpack.A+1] = object.None, object.None, first, second
+	m.env.Fuel -= int64(drain.Cost) + int64(unpack.Cost)
+	f.pc = in.C + 2
+	return nil
 }
 
 func (m *Machine) resumeGenerator(t *Task, g *generator) error {

@@ -146,17 +146,16 @@ func (it *enumerator) Refs(visit func(Value)) {
 	visit(it.count)
 }
 
-func (it *enumerator) Next(e *rt.Env) (Value, bool, error) {
-	item, ok, err := rt.Next(e, it.items)
-	if !ok || err != nil {
-		return object.None, false, err
+func (*enumerator) GivesPairs() bool { return true }
+
+func (it *enumerator) Next(e *rt.Env) (Value, bool, error) { return rt.NextAsTuple(e, it) }
+
+func (it *enumerator) NextPair(e *rt.Env) (count, item Value, ok bool, err error) {
+	count = it.count
+	if item, ok, err = rt.Next(e, it.items); ok && err == nil {
+		it.count, err = rt.Binary(e, syntax.Add, count, object.Int(1))
 	}
-	count := it.count
-	if it.count, err = rt.Binary(e, syntax.Add, count, object.Int(1)); err != nil {
-		return object.None, false, err
-	}
-	pair, err := rt.NewPair(e, count, item)
-	return pair, err == nil, err
+	return count, item, ok, err
 }
 
 const unevenZip = "the arguments of zip() differ in length"
@@ -214,17 +213,29 @@ func (z *zipper) Next(e *rt.Env) (Value, bool, error) {
 		return object.None, false, err
 	}
 	row := make([]Value, len(z.sources))
+	ok, err := z.fill(e, row)
+	return object.NewTuple(row...), ok, err
+}
+
+func (z *zipper) GivesPairs() bool { return len(z.sources) == 2 }
+
+func (z *zipper) NextPair(e *rt.Env) (first, second Value, ok bool, err error) {
+	var row [2]Value
+	ok, err = z.fill(e, row[:])
+	return row[0], row[1], ok, err
+}
+
+// fill takes one item from each source.
+func (z *zipper) fill(e *rt.Env, row []Value) (ok bool, err error) {
 	for i, source := range z.sources {
-		item, ok, err := rt.Next(e, source)
-		if !ok && err == nil && z.strict {
+		if row[i], ok, err = rt.Next(e, source); !ok && err == nil && z.strict {
 			err = z.checkEnded(e, i)
 		}
 		if !ok || err != nil {
-			return object.None, false, err
+			return false, err
 		}
-		row[i] = item
 	}
-	return object.NewTuple(row...), true, nil
+	return true, nil
 }
 
 // checkEnded fails unless all the sources ended together. The first to do so was at.

@@ -50,6 +50,8 @@ func TestHugeValuesAreRefusedBeforeTheMemoryIsTaken(t *testing.T) {
 			"d = {}\nd[0] = d.values()\nrepr(d)", "d, e = {}, {}\nd[0], e[0] = d, e\nd.items() == e.items()",
 			deep + "str(x)", deep + "x == y", deep + "x",
 			shared + "str(x)", shared + "x", shared + "x == y", shared + "ValueError(x)",
+			"import json\n" + shared + "json.dumps(x)", "import json\n" + cyclic + "json.dumps(x)",
+			"import re\nre.match(r'(a+)+$', 'a' * 60 + 'b')",
 			"x = ()\nfor _ in range(60):\n    x = (x, x)\n{x}",
 			"x = iter([1])\nfor _ in range(6000):\n    x = enumerate(x)\nnext(x)",
 		},
