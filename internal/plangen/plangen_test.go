@@ -80,6 +80,16 @@ func TestASeedGivesOnePlan(t *testing.T) {
 	}
 }
 
+func TestProbesRaiseOnlyWhatAPlanCanCatch(t *testing.T) {
+	first, count := seeds(t, 100)
+	for seed := first; seed < first+count; seed++ {
+		source := plangen.Probes(seed)
+		if outcome, err := plangen.Run(t.Context(), source, inRow); err != nil || outcome.Value.Len() != strings.Count(source, "\nprobe(") {
+			t.Errorf("seed %d: %s %v\n%s", seed, outcome.Raised, err, source)
+		}
+	}
+}
+
 func TestOverlapChangesNothing(t *testing.T) {
 	first, count := seeds(t, 150)
 	var compared, clean uint64

@@ -42,6 +42,10 @@ func binary(e *Env, op syntax.Operator, a, b Value) (Value, error) {
 			}
 		}
 	}
+	return containerBinary(e, op, a, b)
+}
+
+func containerBinary(e *Env, op syntax.Operator, a, b Value) (Value, error) {
 	switch {
 	case op == syntax.Add && a.Kind() == b.Kind() && isSequence(a):
 		return concat(e, a, b)

@@ -49,7 +49,7 @@ func Next(e *Env, iterator Value) (item Value, ok bool, err error) {
 	return item, ok, err
 }
 
-// ErrBreak, returned by the function given to [Each], ends the loop without an error.
+// ErrBreak ends the loop of [Each] without an error, if its function returns it.
 var ErrBreak = errors.New("break")
 
 // Each calls visit for each item of an iterable that is not [Lazy], at a step for each.
@@ -62,7 +62,7 @@ func Each(e *Env, iterable Value, visit func(Value) error) error {
 
 func each(e *Env, iterable Value, visit func(Value) error) error {
 	if l := iterable.List(); l != nil {
-		for i := 0; i < len(l.Items); i++ {
+		for i := 0; i < len(l.Items); i++ { //nolint:intrange // visit may change the length
 			if err := e.Step(1); err != nil {
 				return err
 			}

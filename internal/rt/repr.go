@@ -189,7 +189,8 @@ func (t *Text) addQuoted(s string, isStr bool) {
 	}
 	t.AddRune(quote)
 	plain := 0 // s[plain:i] needs no escape and is not written yet
-	for i, width := 0, 0; i < len(s) && t.err == nil; i += width {
+	var width int
+	for i := 0; i < len(s) && t.err == nil; i += width {
 		r := rune(s[i])
 		if width = 1; r >= utf8.RuneSelf && isStr {
 			r, width = utf8.DecodeRuneInString(s[i:])
