@@ -15,6 +15,8 @@ type Exception struct {
 	// Detail is added to the message for a person or a model when nothing catches
 	// the exception, such as the keys that a dict does have. Programs never see it.
 	Detail string
+	// Fields holds the attributes that the class names besides args: numbers and short texts.
+	Fields map[string]Value
 	// Cause is the Go error behind a ToolError.
 	Cause error
 	// Origin is the machine's note of where the exception was first raised.

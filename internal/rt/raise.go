@@ -32,8 +32,8 @@ func NewException(e *Env, class *Type, args []Value) (*Exception, error) {
 
 // Field implements [Fielded].
 func (x *Exception) Field(e *Env, _ Value, name string) (Value, bool, error) {
-	if name != "args" {
-		return object.None, false, nil
+	if v, found := x.Fields[name]; name != "args" {
+		return v, found, nil
 	}
 	args, err := NewTuple(e, x.Args)
 	return args, true, err

@@ -188,7 +188,7 @@ def main(form: str, text: str):
 	f.Fuzz(func(t *testing.T, form, text string) {
 		inputs := value.Object(value.Field{Name: "form", Value: value.String(form)}, value.Field{Name: "text", Value: value.String(text)})
 		_, err := program.Run(t.Context(), treelang.RunOptions{Inputs: inputs, Limits: treelang.Limits{Memory: mebibyte}})
-		if err != nil && (strings.Contains(err.Error(), "cannot be compiled") || strings.Contains(err.Error(), "runtime error")) {
+		if broken(err) {
 			t.Error(err)
 		}
 	})

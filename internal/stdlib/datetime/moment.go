@@ -191,7 +191,8 @@ func (m *moment) Compare(_ *rt.Env, op syntax.Operator, a, b rt.Value) (rt.Value
 		return object.Absent, nil
 	}
 	difference, err := x.since(y)
-	if (op == syntax.Eq || op == syntax.Ne) && (err != nil || x.zone != y.zone && (x.ambiguous() || y.ambiguous())) {
+	apart := err != nil || x.zone != y.zone && (x.ambiguous() || y.ambiguous())
+	if apart && (op == syntax.Eq || op == syntax.Ne) {
 		return object.Bool(op == syntax.Ne), nil
 	}
 	return object.Bool(rt.Holds(op, difference.compare(delta{}))), err

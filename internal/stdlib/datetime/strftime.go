@@ -37,7 +37,7 @@ func (m *moment) strftime(e *rt.Env, format string) (string, error) {
 			return out.String() + "%", nil
 		}
 		size := 1
-		if len(rest) > 1 && strings.Contains("-_0^", rest[:1]) {
+		if len(rest) > 1 && strings.IndexByte("-_0^", rest[0]) >= 0 {
 			size = 2
 		}
 		text, ok := m.directive(rest[:size-1], rest[size-1])

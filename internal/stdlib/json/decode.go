@@ -44,7 +44,10 @@ func (d *decoder) document(source rt.Value) (rt.Value, error) {
 func (d *decoder) fail(message string) error {
 	before := d.text[:d.at]
 	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-	return decodeError.Errorf("%s: line %d column %d (char %d)", message, strings.Count(before, "\n")+1, column, utf8.RuneCountInString(before))
+	line, position := strings.Count(before, "\n")+1, utf8.RuneCountInString(before)
+	failure := decodeError.Errorf("%s: line %d column %d (char %d)", message, line, column, position)
+	failure.Fields = map[string]rt.Value{"msg": object.Str(message), "pos": object.Int(position), "lineno": object.Int(line), "colno": object.Int(column)}
+	return failure
 }
 
 func (d *decoder) peek() byte {

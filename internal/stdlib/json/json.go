@@ -11,7 +11,7 @@ import (
 	"github.com/treelang/treelang/internal/stdlib/modkit"
 )
 
-var decodeError = &rt.Type{Name: "JSONDecodeError", Base: rt.ValueError}
+var decodeError = &rt.Type{Name: "JSONDecodeError", Base: rt.ValueError, Fields: []string{"msg", "pos", "lineno", "colno"}}
 
 // Decoder returns the module json.decoder.
 var Decoder = sync.OnceValue(func() *rt.Module { return &rt.Module{Name: "json.decoder", Types: []*rt.Type{decodeError}} })

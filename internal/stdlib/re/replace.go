@@ -54,7 +54,8 @@ func (p *pattern) parseTemplate(e *rt.Env, v rt.Value) (*template, error) {
 
 // templateGroup reads the reference that follows a backslash, or returns -1.
 func (p *pattern) templateGroup(s *scanner) int {
-	start, number := s.at, 0
+	start := s.at
+	var number int
 	if s.take('g') {
 		if !s.take('<') {
 			s.fail(s.at, "missing <")
