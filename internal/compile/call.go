@@ -66,8 +66,30 @@ func (f *function) toolCall(ref resolve.Ref, list []*syntax.Argument, dest int32
 
 func (f *function) callTool(ref resolve.Ref, dest, first int32, site vm.Site) {
 	site.Tool = f.Tool(ref.Tool)
+	site.Names = argumentNames(site)
 	f.constant(site.Tool.Value()) // where look-ahead finds what the code may call
 	f.emit(vm.OpTool, 0, dest, first, f.site(site))
+}
+
+// argumentNames returns what [vm.Site.Names] holds.
+func argumentNames(site vm.Site) []string {
+	positional := int(site.Count) - len(site.Keywords)
+	switch {
+	case site.Tool.Unit != nil:
+		return nil
+	case positional == 0:
+		return site.Keywords
+	case positional > len(site.Tool.Params()):
+		return nil
+	}
+	names := make([]string, 0, site.Count)
+	for _, p := range site.Tool.Params()[:positional] {
+		if slices.Contains(site.Keywords, p.Name) {
+			return nil
+		}
+		names = append(names, p.Name)
+	}
+	return append(names, site.Keywords...)
 }
 
 func (f *function) applyMethod(callee *syntax.Attribute, list []*syntax.Argument, dest int32) {

@@ -16,7 +16,8 @@ const (
 	creditPerCall = 1 << 12
 	creditPerStep = 4
 
-	cheapLook  = 256 // steps; a look that finds nothing in fewer is not worth backing off from
+	cheapLook  = 256     // steps; a look that finds nothing in fewer is not worth backing off from
+	barrenLook = 1 << 12 // steps for a look from a place where the last one found nothing
 	mostSkips  = 64
 	leastBatch = 64   // calls that a look may add, so that the next one is not needed soon
 	leastHeld  = 1024 // calls held for one task, or 16 for each slot if that is more
@@ -78,7 +79,11 @@ func (r *run) look(s *taskState, at serialKey) {
 		equal := s.byKey[s.waiting.key]
 		equal.look, equal.seen = r.looks, 1
 	}
-	steps, complete := r.m.Look(r.scout, s.task, r.credit)
+	budget := r.credit
+	if at == r.barren && r.failures > 0 {
+		budget = min(budget, barrenLook)
+	}
+	steps, complete := r.m.Look(r.scout, s.task, budget)
 	r.credit -= steps
 
 	switch {

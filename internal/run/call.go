@@ -79,18 +79,20 @@ func (r *run) journals(t *tool.Tool) bool { return r.Journal != nil && !reproduc
 // Call implements [vm.Host].
 func (r *run) Call(t *vm.Task, req *vm.Request) (vm.Value, error) {
 	callee := req.Tool
-	if r.Observe != nil || r.ShareReads || callee.Rules != nil || callee.Guarded() ||
-		!r.inPlace(callee.Tool) || r.journals(callee.Tool) || r.schedule != nil && r.stateOf(t).count > 0 {
+	direct := callee.Instant && (r.unwatched || r.Observe == nil && !r.ShareReads && reproducible(callee.Tool))
+	if !direct || callee.Rules != nil || callee.Guarded() || r.counted >= r.ToolCalls || r.schedule != nil && r.stateOf(t).count > 0 {
 		return r.scheduled(t, req)
 	}
-	if err := r.charge(); err != nil {
-		return object.None, err
-	}
+	r.counted++
 	r.stats.Calls++
 	v, err := Invoke(r.ctx, callee.Tool, req.Args, req.Raw)
-	if err == nil {
-		return r.m.Import(object.Value(v)), nil
+	if err != nil {
+		return r.failedInPlace(t, req, err)
 	}
+	return r.m.Import(object.Value(v)), nil
+}
+
+func (r *run) failedInPlace(t *vm.Task, req *vm.Request, err error) (vm.Value, error) {
 	c := r.newCall(r.stateOf(t), t, req, "")
 	c.wanted, c.attempts = true, 1
 	r.settle(c, tool.Outcome{Err: err})

@@ -39,6 +39,7 @@ type run struct {
 
 	*schedule // nil until a call takes more than the fast path
 	scouts    bool
+	unwatched bool // nothing needs to know of a call that is made in place
 }
 
 // Run runs p to its end.
@@ -48,7 +49,7 @@ func (p *Program) Run(ctx context.Context, opts *Options) Result {
 	if r.driver, _ = ctx.Value(driverKey{}).(Driver); r.driver != nil {
 		r.ctx = WithDriver(ctx, nil) // a run inside one of this run's tools is an ordinary one
 	} else {
-		r.driver = &r.local
+		r.driver, r.unwatched = &r.local, opts.Observe == nil && opts.Journal == nil && !opts.ShareReads
 	}
 	began := r.driver.Now()
 	r.local = local{ctx: ctx, deadline: began.Add(opts.Timeout), memory: opts.Memory}

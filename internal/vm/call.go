@@ -181,57 +181,15 @@ func (m *Machine) callDepthError() error {
 	return LimitError(rt.LimitCallDepth, m.config.CallDepth, "active calls")
 }
 
-// push adds a frame whose registers the caller fills.
-func (m *Machine) push(t *Task, fn *Function, base int32) error {
-	if t.depth > m.config.CallDepth-fn.code.Weight {
-		return m.callDepthError()
-	}
-	if err := m.reserve(t, base+fn.code.Registers); err != nil {
-		return err
-	}
-	if n := len(t.frames); n == cap(t.frames) {
-		if err := m.env.Alloc(n * frameSize); err != nil {
-			return err
-		}
-		t.frames = append(make([]frame, 0, 2*n), t.frames...)
-	}
-	t.depth += fn.code.Weight
-	t.frames = append(t.frames, frame{fn: fn, base: base})
-	return nil
-}
-
-// maxRegisters keeps a register's number within an int32.
-const maxRegisters = 1 << 29
-
-// reserve makes the stack hold n registers. Growing it moves them.
-func (m *Machine) reserve(t *Task, n int32) error {
-	if int(n) <= len(t.regs) {
-		return nil
-	}
-	if n > maxRegisters {
-		return rt.TooLarge("the stack would hold more than the limit of %d values", maxRegisters)
-	}
-	size := max(int(n), len(t.regs)*2)
-	if err := m.env.Alloc((size - len(t.regs)) * object.ItemSize); err != nil {
-		return err
-	}
-	t.regs = append(make([]Value, 0, size), t.regs...)[:size]
-	return nil
-}
-
 // hasCaller reports whether a frame lies under the top one. A scout fetches it on demand.
 func (m *Machine) hasCaller(t *Task) bool {
 	return len(t.frames) > 1 || m.scout != nil && m.scout.pull()
 }
 
-func (m *Machine) pop(t *Task) {
-	t.depth -= t.top().fn.code.Weight
-	t.frames = t.frames[:len(t.frames)-1]
-}
-
 // leave returns v from the top frame.
 func (m *Machine) leave(t *Task, v Value) error {
-	isGenerator, last := t.top().fn.code.Generator, !m.hasCaller(t)
+	last := !m.hasCaller(t) // which may move the frames
+	isGenerator := t.top().fn.code.Generator
 	m.pop(t)
 	switch {
 	case last:

@@ -174,8 +174,9 @@ type Site struct {
 	Keywords []string // the names of the last arguments
 	Name     string   // of the method
 	Tool     *Tool
-	Raw      bool // the call is inside raw(…)
-	Exact    bool // the call is a node of schema 1.0 or 2.0, which gets none of a plan's leniency
+	Names    []string // of all the arguments, where they bind to a tool other than a program without a fault
+	Raw      bool     // the call is inside raw(…)
+	Exact    bool     // the call is a node of schema 1.0 or 2.0, which gets none of a plan's leniency
 
 	method *atomic.Pointer[cachedMethod]
 }

@@ -160,6 +160,18 @@ func (m *Machine) interpret(t *Task) error {
 					r[in.A], r[in.A+1] = c.method, self
 					continue
 				}
+			case OpTool:
+				site := &f.fn.code.Sites[in.C]
+				if site.Names == nil || m.scout != nil || !m.request.fill(site, r[in.B:]) {
+					break
+				}
+				f.pc = pc
+				v, err := m.send(t, &m.request)
+				if err != nil {
+					return err
+				}
+				r[in.A] = v
+				continue
 			case OpCheckDepth:
 				if t.depth < m.config.CallDepth {
 					continue

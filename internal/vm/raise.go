@@ -49,14 +49,14 @@ func (m *Machine) failure(t *Task, err error) *Failure {
 		return m.failure(t, x)
 	case *rt.Exception:
 		if e.Origin == nil {
-			e.Origin = &Failure{Err: e, Stack: t.stack(), Raised: len(t.frames) > 0 && t.top().pc > 0 && t.top().instr().Op == OpRaise}
+			e.Origin = &Failure{Err: e, Stack: t.trace(), Raised: len(t.frames) > 0 && t.top().pc > 0 && t.top().instr().Op == OpRaise}
 		}
 		return e.Origin.(*Failure)
 	}
-	return &Failure{Err: err, Stack: t.stack()}
+	return &Failure{Err: err, Stack: t.trace()}
 }
 
-func (t *Task) stack() []Location {
+func (t *Task) trace() []Location {
 	var stack []Location
 	for ; t != nil; t = t.parent() {
 		for i := len(t.frames) - 1; i >= 0; i-- {

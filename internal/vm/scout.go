@@ -38,6 +38,7 @@ type scout struct {
 	real   *Task
 	below  int // the frames of real that have not been copied
 	task   Task
+	stack  stack
 	budget int64 // steps left besides the machine's Fuel
 
 	trail   []func()
@@ -63,7 +64,7 @@ type Scout struct{ scout }
 func (m *Machine) Look(with *Scout, t *Task, budget int64) (steps int64, complete bool) {
 	s := &with.scout
 	s.m, s.real, s.below, s.budget = m, t, len(t.frames), budget
-	s.task = Task{regs: s.task.regs, frames: s.task.frames[:0], depth: t.depth}
+	s.task = Task{stack: &s.stack, depth: t.depth}
 	env := m.env
 	m.scout, m.env.Fuel, m.env.Room = s, 0, min(m.Room(), m.config.Memory/4)
 
@@ -119,7 +120,10 @@ func (s *scout) pull() bool {
 		used = t.free()
 	}
 	if need := int(size + used); need > len(t.regs) {
-		t.regs = append(t.regs, make([]Value, need)...)
+		t.growRegisters(2 * need)
+	}
+	if len(t.frames) == cap(t.frames) {
+		t.growFrames(2*len(t.frames) + 4)
 	}
 	copy(t.regs[size:], t.regs[:used])
 	clear(t.regs[copy(t.regs, s.real.live(from)):size])

@@ -12,6 +12,7 @@ type Task struct {
 	Path  string // as in tool.Call.Task
 	State any    // the host's
 
+	stack  *stack
 	regs   []Value
 	frames []frame
 	depth  int32 // active calls, those of the tasks above it included
@@ -39,12 +40,6 @@ const (
 	taskSize  = 256
 	frameSize = 16
 )
-
-func (t *Task) begin(fn *Function) {
-	t.regs = make([]Value, fn.code.Registers+8)
-	t.frames = append(make([]frame, 0, 3), frame{fn: fn})
-	unset(t.regs[:fn.code.Locals])
-}
 
 func unset(regs []Value) {
 	for i := range regs {
@@ -142,7 +137,8 @@ func (m *Machine) end(t *Task, err error) {
 	if m.halted {
 		return
 	}
-	t.ended, t.err, t.regs, t.frames = true, err, nil, nil
+	t.ended, t.err = true, err
+	t.releaseStack()
 	m.releaseClaims(t)
 	m.host.Discard(t)
 	g := t.group

@@ -74,32 +74,68 @@ func (m *Machine) callTool(t *Task, callee *Tool, args []Value, site *Site) erro
 	if err := m.bindTool(r, args, site); err != nil {
 		return err
 	}
-	if err := callee.Validate(r.Args); err != nil {
-		return &ToolFailure{Tool: callee.Tool, Err: err}
+	if callee.Unit == nil && m.scout == nil {
+		v, err := m.send(t, r)
+		return m.conclude(t, v, err)
+	}
+	if err := r.validate(); err != nil {
+		return err
 	}
 	if callee.Unit != nil {
 		return m.callProgram(t, r)
 	}
-	if m.scout != nil {
-		return m.scout.peek(t, r)
-	}
-	v, err := m.host.Call(t, r)
-	if err != nil {
-		return err
-	}
-	return m.receive(t, v)
+	return m.scout.peek(t, r)
 }
 
-// receive charges for what a task has waited for, and delivers it.
-func (m *Machine) receive(t *Task, v Value) error {
-	if v.Kind() > object.KindFloat && t.top().instr().Op != OpParallel {
-		m.env.Fresh = 0
-		if err := m.env.Alloc(v.TreeSize()); err != nil {
-			return err
-		}
+// fill is the shortcut for arguments that are JSON data as they stand.
+func (r *Request) fill(site *Site, args []Value) bool {
+	if cap(r.Args) < len(site.Names) {
+		r.Args = make(tool.Args, max(len(site.Names), 4))
 	}
-	t.deliver(v)
+	r.Tool, r.Raw, r.Args = site.Tool, site.Raw, r.Args[:len(site.Names)]
+	for i, name := range site.Names {
+		v := args[i]
+		if !v.IsInt() && !v.IsStr() && !v.IsBool() {
+			return false
+		}
+		r.Args[i] = value.Field{Name: name, Value: value.Value(v)}
+	}
+	return true
+}
+
+func (r *Request) validate() error {
+	if r.Tool.InputSchema.IsNull() {
+		return nil
+	}
+	if err := r.Tool.Validate(r.Args); err != nil {
+		return &ToolFailure{Tool: r.Tool.Tool, Err: err}
+	}
 	return nil
+}
+
+// send validates a request and hands it to the host.
+func (m *Machine) send(t *Task, r *Request) (Value, error) {
+	if err := r.validate(); err != nil {
+		return object.None, err
+	}
+	v, err := m.host.Call(t, r)
+	if err != nil || v.Kind() <= object.KindFloat {
+		return v, err
+	}
+	return v, m.chargeResult(v)
+}
+
+func (m *Machine) chargeResult(v Value) error {
+	m.env.Fresh = 0
+	return m.env.Alloc(v.TreeSize())
+}
+
+// receive delivers what a task has waited for.
+func (m *Machine) receive(t *Task, v Value) error {
+	if t.top().instr().Op == OpParallel { // its items have been charged for already
+		return m.conclude(t, v, nil)
+	}
+	return m.conclude(t, v, m.chargeResult(v))
 }
 
 // callProgram runs a program that serves as a tool on this same stack, so that it
