@@ -20,7 +20,7 @@ func (p *parser) withStmt(pos Pos) {
 	p.next()
 	bound := false
 	p.header(func(previous scan.Kind) bool {
-		bound = previous == scan.As || bound && previous != scan.Name
+		bound = bound || previous == scan.As
 		return bound
 	})
 	p.inline(p.suite())
