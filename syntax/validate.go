@@ -106,6 +106,9 @@ func (v *validator) invalid(e element, message, hint string) {
 }
 
 func (v *validator) element(e element, at place) {
+	if v.fromPlan && v.depth < MaxDepth && v.shortcut(e, at) {
+		return
+	}
 	n, isNode := e.(Node)
 	if isNode && !v.admit(n) {
 		return

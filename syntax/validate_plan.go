@@ -55,6 +55,30 @@ func (v *validator) enterField(parent element, f field, at place) place {
 	return inner
 }
 
+// shortcut validates the commonest nodes of a parsed plan without going through
+// their fields, and reports whether e is one of them.
+func (v *validator) shortcut(e element, at place) bool {
+	switch e := e.(type) {
+	case *Variable:
+		return true
+	case *Literal:
+		return at&asTarget == 0
+	case *Apply:
+		if at&asTarget != 0 {
+			return false
+		}
+		v.checkArguments(e.Arguments)
+		v.depth++
+		v.element(e.Callee, 0)
+		for _, a := range e.Arguments {
+			v.element(a.Value, asItem|asArgument) // the parser puts no spread after a name
+		}
+		v.depth--
+		return true
+	}
+	return false
+}
+
 func (v *validator) checkPlace(n Node, at place) {
 	assignable, part := false, false
 	switch n := n.(type) {
