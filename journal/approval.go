@@ -8,23 +8,29 @@ import (
 	"github.com/treelang/treelang/tool"
 )
 
+// A question is a call that waits for approval, with the reason.
+type question struct {
+	call      *Request // nil for no question
+	diverging bool
+}
+
 // approval is the part of a recorder that knows which calls need a person's word.
 type approval struct {
-	approved  *Request        // what the run waited for, if the job approves it
-	pending   *Request        // the question that is open
+	approved  question        // what the run waited for, if the job approves it
+	pending   question        // the one that is open
 	corrected bool            // the plan has changed, and may leave writes unmatched
 	diverging map[string]bool // the tools that may write while some are unmatched
 }
 
 func (a *approval) isApproved(call *tool.Call) bool {
-	return a.approved != nil && a.approved.equal(requestOf(call))
+	return a.approved.call != nil && a.approved.call.equal(requestOf(call))
 }
 
 func (r *recorder) confirm(ctx context.Context, call *tool.Call) (treelang.Consent, error) {
 	if r.isApproved(call) {
 		return treelang.AllowOnce, nil
 	}
-	return r.await(call, func() (treelang.Consent, error) {
+	return r.await(call, false, func() (treelang.Consent, error) {
 		if r.job.Options.Confirm == nil {
 			return treelang.Refuse, ErrLater
 		}
@@ -34,15 +40,15 @@ func (r *recorder) confirm(ctx context.Context, call *tool.Call) (treelang.Conse
 
 // await stores that the run waits for call before it asks, so that the process may
 // end in any way while the question is open.
-func (r *recorder) await(call *tool.Call, ask func() (treelang.Consent, error)) (treelang.Consent, error) {
+func (r *recorder) await(call *tool.Call, diverging bool, ask func() (treelang.Consent, error)) (treelang.Consent, error) {
 	r.awake = true
 	request := requestOf(call)
-	if err := r.writer.end(Ending{Status: Waiting, Pending: &request}, writing); err != nil {
+	if err := r.writer.end(Ending{Status: Waiting, Pending: &request, Diverging: diverging}, writing); err != nil {
 		return treelang.Refuse, err
 	}
 	consent, err := ask()
 	if err != nil {
-		r.pending = &request
+		r.pending = question{&request, diverging}
 		return treelang.Refuse, err
 	}
 	return consent, r.writer.end(Ending{Status: Running}, writing)
@@ -51,21 +57,21 @@ func (r *recorder) await(call *tool.Call, ask func() (treelang.Consent, error)) 
 // guard lets a corrected plan make a new write only if it has come to every
 // finished one, or a person agrees.
 func (r *recorder) guard(call *tool.Call) error {
-	if !r.corrected || r.diverging[call.Tool.ID()] || r.isApproved(call) {
+	if !r.corrected || r.diverging[call.Tool.ID()] || r.approved.diverging && r.isApproved(call) {
 		return nil
 	}
-	question := &UnmatchedError{Call: requestOf(call), Unmatched: r.history.Unmatched()}
-	if len(question.Unmatched) == 0 {
+	stop := &UnmatchedError{Call: requestOf(call), Unmatched: r.history.Unmatched()}
+	if len(stop.Unmatched) == 0 {
 		r.corrected = false
 		return nil
 	}
-	consent, err := r.await(call, func() (treelang.Consent, error) {
+	consent, err := r.await(call, true, func() (treelang.Consent, error) {
 		if r.job.Diverge == nil {
-			return treelang.Refuse, question
+			return treelang.Refuse, stop
 		}
-		consent, err := r.job.Diverge(r.ctx, question)
+		consent, err := r.job.Diverge(r.ctx, stop)
 		if consent == treelang.Refuse {
-			err = cmp.Or(err, error(question))
+			err = cmp.Or(err, error(stop))
 		}
 		return consent, err
 	})

@@ -95,6 +95,8 @@ type Ending struct {
 	Error   string      `json:"error,omitzero"`
 	Log     string      `json:"log,omitzero"`     // what the plan printed
 	Pending *Request    `json:"pending,omitzero"` // the call that waits for approval
+	// Diverging says that Pending waits because finished writes are unmatched.
+	Diverging bool `json:"diverging,omitzero"`
 }
 
 // A Request identifies a call in any execution of a run, as [tool.Call] does.

@@ -43,7 +43,7 @@ func (r *recorder) continues(t *Transcript, setup *Setup) {
 		r.corrected = r.corrected || e.Source != setup.Source || !e.Inputs.Equal(setup.Inputs)
 	}
 	if r.job.Approve {
-		r.approved = t.Last().Pending
+		r.approved = question{t.Last().Pending, t.Last().Diverging}
 	}
 }
 
@@ -53,7 +53,7 @@ func (r *recorder) options() treelang.RunOptions {
 	if r.job.Complete || len(r.writer.setup.Tools) > 0 { // an observer slows the built-in arithmetic down
 		opts.Observe = r.observe
 	}
-	if opts.Confirm != nil || r.approved != nil {
+	if opts.Confirm != nil || r.approved.call != nil {
 		opts.Confirm = r.confirm
 	}
 	return opts
@@ -212,7 +212,7 @@ func (r *recorder) finish(result treelang.Result, failure error) error {
 	if !r.awake && (refused || failure == nil && r.history == nil) {
 		return nil
 	}
-	ending := Ending{Status: r.status(failure), Ended: time.Now(), Result: result.Value, Log: result.Log, Pending: r.pending}
+	ending := Ending{Status: r.status(failure), Ended: time.Now(), Result: result.Value, Log: result.Log, Pending: r.pending.call, Diverging: r.pending.diverging}
 	if failure != nil {
 		ending.Error = failure.Error()
 	}
@@ -232,7 +232,7 @@ func (r *recorder) status(failure error) Status {
 	switch {
 	case failure == nil:
 		return Succeeded
-	case r.pending != nil:
+	case r.pending.call != nil:
 		return Waiting
 	case r.leavesDoubt():
 		return InDoubt

@@ -281,3 +281,34 @@ func TestResumingMakesEachWriteOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestResultsLargerThanABatchAreAllKept(t *testing.T) {
+	const reads = "sum(len(s.get(str(n) * 400000)) for n in range(6))"
+	w := newWorld(t)
+	w.wantResume(w.startFailing(reads+" / 0", treelang.ErrProgram), w.job(reads), "2400000")
+}
+
+func TestAWriteWhoseResultIsTooLargeIsInDoubt(t *testing.T) {
+	w := newWorld(t)
+	w.failOnce("put 1", tool.ErrTooLarge)
+	id := w.startFailing("s.put(1)", treelang.ErrLimit)
+	_, err := w.resume(id, w.job("s.put(1)"))
+	w.wantError(err, treelang.ErrInDoubt)
+	w.wantCalls()
+}
+
+func TestConfirmingACallDoesNotApproveItsDivergence(t *testing.T) {
+	w := newWorld(t)
+	id := w.startFailing("s.put(1) / 0", treelang.ErrProgram)
+	w.policy = &policy.Policy{Confirm: []string{"s.put"}}
+	job := w.job("s.put(2)")
+	job.Approve = true
+	job.Options.Confirm = func(context.Context, *tool.Call) (treelang.Consent, error) { return treelang.Refuse, journal.ErrLater }
+	_, err := w.resume(id, job)
+	w.wantError(err, journal.ErrLater)
+	_, err = w.resume(id, job)
+	if _, named := errors.AsType[*journal.UnmatchedError](err); !named {
+		t.Fatalf("the error is %v", err)
+	}
+	w.wantResume(id, job, "2", "put 2")
+}

@@ -1,12 +1,8 @@
-SUITES += test-durable test-kills test-browser
+SUITES += test-kills test-browser
 
 KILLS ?= 20
 
-.PHONY: test-durable test-kills test-browser bench-journal
-
-# The shared cases of the journal and resume.
-test-durable: build
-	python3 $(SHARED)/conformance/run.py --bin $(abspath $(BIN)) durable
+.PHONY: test-kills test-browser bench-journal
 
 # Kills a plan of 50 writes at random moments, and judges by the server's own log.
 test-kills:

@@ -75,12 +75,17 @@ func addLimitFlags(cmd *cobra.Command, l *treelang.Limits) {
 	addCountFlag(cmd, &l.ToolCalls, "max-tool-calls", "call tools at most `N` times, retries included (default 10000)")
 	addCountFlag(cmd, &l.Concurrency, "max-concurrency", "keep at most `N` tool calls in flight (default 16)")
 	addSecondsFlag(cmd, &l.Timeout, "timeout", "end the run after `SECONDS` (default 600)")
-	cmd.Flags().Func("max-memory", "hold at most `SIZE` bytes, such as 64MiB (default 512MiB)", func(text string) error {
+	addSizeFlag(cmd, &l.Memory, "max-memory", "hold at most `SIZE` bytes, such as 64MiB (default 512MiB)")
+}
+
+// addSizeFlag adds a flag for a positive number of bytes, so zero means that it was not given.
+func addSizeFlag(cmd *cobra.Command, bytes *int64, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) error {
 		size, err := humanize.ParseBytes(text)
 		if err != nil || size == 0 || size > math.MaxInt64 {
 			return errors.New("it must be a positive size, such as 1000000 or 64MiB")
 		}
-		l.Memory = int64(size)
+		*bytes = int64(size)
 		return nil
 	})
 }

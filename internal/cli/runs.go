@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/treelang/treelang/journal"
@@ -140,14 +139,7 @@ func addRetentionFlags(cmd *cobra.Command, keep *journal.Retention) {
 		}
 		return nil
 	})
-	cmd.Flags().Func("max-size", "keep at most `SIZE` bytes of runs, such as 50MiB", func(text string) error {
-		size, err := humanize.ParseBytes(text)
-		if err != nil || size == 0 || size > math.MaxInt64 {
-			return errors.New("it must be a positive size, such as 50MiB")
-		}
-		keep.Bytes = int64(size)
-		return nil
-	})
+	addSizeFlag(cmd, &keep.Bytes, "max-size", "keep at most `SIZE` bytes of runs, such as 50MiB")
 }
 
 // removeRuns removes nothing unless every name is a run's.
