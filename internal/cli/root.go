@@ -76,7 +76,10 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 		newRunsCommand,
 		newResumeCommand,
 	)
-	group("Serve tools")
+	group("Serve tools",
+		newServeCommand,
+		newPlansCommand,
+	)
 	group("Set up",
 		newToolsCommand,
 		newInitCommand,

@@ -1,0 +1,131 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/internal/search"
+	"github.com/treelang/treelang/internal/stdlib"
+	"github.com/treelang/treelang/tool"
+)
+
+// A catalog is the tools of one moment, with the saved plans compiled against them.
+// It does not change.
+type catalog struct {
+	upstream []*tool.Tool
+	plans    []Plan
+	set      *tool.Set    // upstream and saved
+	visible  []*tool.Tool // those of set that the policy permits
+	saved    map[string]*savedPlan
+	unusable map[string]error // why each other plan is not a tool
+	index    func() *search.Index
+}
+
+// A savedPlan is a plan that has become a tool.
+type savedPlan struct {
+	Plan
+	program *treelang.Program
+	tool    *tool.Tool
+}
+
+// newCatalog compiles the plans in rounds, each against those of the rounds before, so
+// that plans may call each other in any order but a circle.
+func (g *Gateway) newCatalog(upstream []*tool.Tool, plans []Plan) *catalog {
+	c := &catalog{upstream: upstream, plans: plans, set: tool.NewSet(upstream...), saved: map[string]*savedPlan{}, unusable: map[string]error{}}
+	var pending []Plan
+	for _, plan := range plans {
+		if err := g.nameIsFree(plan.Name, c.set); err != nil {
+			c.unusable[plan.Name] = err
+		} else {
+			pending = append(pending, plan)
+		}
+	}
+	for len(pending) > 0 {
+		var added []*tool.Tool
+		pending = slices.DeleteFunc(pending, func(plan Plan) bool {
+			saved, err := g.compileSaved(plan, c.set)
+			if err != nil {
+				c.unusable[plan.Name] = err
+				return false
+			}
+			delete(c.unusable, plan.Name)
+			c.saved[plan.Name], added = saved, append(added, saved.tool)
+			return true
+		})
+		if len(added) == 0 {
+			break
+		}
+		c.set = tool.NewSet(append(c.set.All(), added...)...)
+	}
+	c.visible = slices.DeleteFunc(c.set.All(), func(t *tool.Tool) bool { return g.opts.Policy.Permits(t) != nil })
+	c.index = sync.OnceValue(func() *search.Index { return search.New(c.visible) })
+	return c
+}
+
+func (g *Gateway) compileSaved(plan Plan, set *tool.Set) (*savedPlan, error) {
+	program, err := treelang.Compile(plan.Source, treelang.Options{Tools: set, Policy: g.opts.Policy})
+	if err != nil {
+		return nil, err
+	}
+	t, err := program.Tool(plan.Name, plan.Description)
+	if err != nil {
+		return nil, err
+	}
+	return &savedPlan{plan, program, t}, g.opts.Policy.Permits(t)
+}
+
+// nameIsFree refuses a name that means something already, to a client or in a plan.
+func (g *Gateway) nameIsFree(name string, upstream *tool.Set) error {
+	has := func(set *tool.Set) bool {
+		_, err := set.Lookup(name)
+		return !errors.Is(err, tool.ErrNotFound)
+	}
+	var holder string
+	_, builtin := stdlib.Library().Builtins.Member(name)
+	switch {
+	case slices.Contains(g.opts.Reserved, name), has(upstream), has(tool.Builtins()):
+		holder = "another tool"
+	case upstream.HasServer(name):
+		holder = "a server"
+	case handlePattern().MatchString(name):
+		holder = "a handle"
+	case tool.Identifier(name) != name, builtin, stdlib.Library().Modules[name] != nil, name == "main", name == "parallel", name == "raw":
+		holder = "a part of the plan language"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s is the name of %s", name, holder)
+}
+
+// rebuild reads the saved plans and installs a catalog of them. It needs g.changing.
+func (g *Gateway) rebuild(upstream []*tool.Tool) {
+	var plans []Plan
+	if store := g.opts.Plans; store != nil {
+		var err error
+		g.stamp = store.stamp()
+		if plans, err = store.List(); err != nil {
+			g.opts.Logger.Warn("a saved plan cannot be read", "error", err)
+		}
+	}
+	c := g.newCatalog(upstream, plans)
+	old := g.catalog.Swap(c)
+	for _, name := range slices.Sorted(maps.Keys(c.unusable)) {
+		if old == nil || old.unusable[name] == nil {
+			g.opts.Logger.Warn("a saved plan is not offered", "plan", name, "error", c.unusable[name])
+		}
+	}
+	g.publish(c)
+}
+
+// reloadPlans picks up what other processes have done to the saved plans.
+func (g *Gateway) reloadPlans() {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	if g.opts.Plans != nil && g.opts.Plans.stamp() != g.stamp {
+		g.rebuild(g.catalog.Load().upstream)
+	}
+}

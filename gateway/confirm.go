@@ -1,0 +1,185 @@
+package gateway
+
+// Before the protocol of 2026-07-28 a server asks the client while the call is open.
+// Since then it ends the call with the question, and the client sends the call again
+// with the answer. Either way the run stands still in ask until an answer reaches it.
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/journal"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+const (
+	sessionlessVersion = "2026-07-28"
+	questionLife       = 10 * time.Minute
+	questionKey        = "confirm"
+	maxShown           = 2000 // bytes of one argument in a question
+	// maxRounds is how many questions one call takes before it hands over to wait_run.
+	// Clients send a call again only so often; the Go SDK's does so nine times.
+	maxRounds = 6
+
+	questionSchema = `{"type":"object","properties":{"always":{"type":"boolean","title":"Allow this tool for the rest of the run","default":false}}}`
+)
+
+var errCannotAsk = errors.New("this client cannot ask the user, since it does not support elicitation")
+
+// A dialogue carries a run's questions to the calls that wait for it.
+type dialogue struct {
+	possible bool
+	open     atomic.Pointer[question]
+	asked    chan struct{} // signals that open is set
+	rounds   atomic.Int32
+}
+
+type question struct {
+	id      string
+	params  *mcp.ElicitParams
+	life    context.Context // ends when the run no longer waits
+	sent    atomic.Bool
+	replies chan response
+}
+
+type response struct {
+	result *mcp.ElicitResult
+	err    error
+}
+
+func (q *question) reply(result *mcp.ElicitResult, err error) {
+	select {
+	case q.replies <- response{result, err}:
+	default: // the first answer holds
+	}
+}
+
+func canAsk(req *request) bool {
+	capabilities := req.ClientCapabilities()
+	if capabilities == nil || capabilities.Elicitation == nil {
+		return false
+	}
+	return capabilities.Elicitation.Form != nil || capabilities.Elicitation.URL == nil
+}
+
+func (r *run) confirm(ctx context.Context, call *tool.Call) (treelang.Consent, error) {
+	consent, err := r.ask(ctx, "Allow this call?\n\n"+showCall(call.Tool.ID(), call.Args))
+	if err != nil {
+		err = fmt.Errorf("%s needs confirmation, and %w: %w", call.Tool.ID(), err, journal.ErrLater)
+	}
+	return consent, err
+}
+
+// confirmDivergence asks before a new write of a corrected plan that has left finished ones out.
+func (r *run) confirmDivergence(ctx context.Context, q *journal.UnmatchedError) (treelang.Consent, error) {
+	if !r.possible {
+		return treelang.Refuse, nil
+	}
+	return r.ask(ctx, "This run has already made "+visible(journal.Describe(q.Unmatched))+
+		". Its corrected plan makes another call, which may be the same one again. Allow it?\n\n"+showCall(q.Call.Tool, q.Call.Args))
+}
+
+// showCall gives each argument a line, so that a long one cannot push another out of sight.
+func showCall(id string, args value.Value) string {
+	lines := []string{visible(id)}
+	for name, v := range args.Fields() {
+		text := v.String()
+		if len(text) > maxShown {
+			text = fmt.Sprintf("%s (%d bytes in all)", clip(text, maxShown), len(text))
+		}
+		lines = append(lines, "  "+visible(clip(name, 200)+" = "+text))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// visible escapes the characters that could hide or reorder text.
+func visible(text string) string {
+	var b strings.Builder
+	for _, c := range text {
+		if unicode.IsGraphic(c) {
+			b.WriteRune(c)
+		} else {
+			fmt.Fprintf(&b, `\u%04x`, c)
+		}
+	}
+	return b.String()
+}
+
+func (d *dialogue) ask(ctx context.Context, text string) (treelang.Consent, error) {
+	if !d.possible {
+		return treelang.Refuse, errCannotAsk
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, questionLife, errors.New("the user has not answered"))
+	defer cancel()
+	q := &question{
+		id: randomName(), life: ctx, replies: make(chan response, 1),
+		params: &mcp.ElicitParams{Mode: "form", Message: text, RequestedSchema: json.RawMessage(questionSchema)},
+	}
+	d.open.Store(q)
+	defer d.open.CompareAndSwap(q, nil)
+	select {
+	case d.asked <- struct{}{}:
+	default:
+	}
+	select {
+	case <-ctx.Done():
+		return treelang.Refuse, context.Cause(ctx)
+	case got := <-q.replies:
+		switch {
+		case got.err != nil:
+			return treelang.Refuse, fmt.Errorf("the client failed to ask (%w)", got.err)
+		case got.result.Action != "accept":
+			return treelang.Refuse, nil
+		case got.result.Content["always"] == true:
+			return treelang.AllowTool, nil
+		}
+		return treelang.AllowOnce, nil
+	}
+}
+
+// pose puts the run's open question, if it has one, to the client. It returns a reply
+// if the protocol needs the call to end for that.
+func (g *Gateway) pose(ctx context.Context, req *request, r *run) *mcp.CallToolResult {
+	q := r.open.Load()
+	switch {
+	case q == nil || q.life.Err() != nil:
+		return nil
+	case req.ProtocolVersion() < sessionlessVersion:
+		if !q.sent.Swap(true) {
+			go func() { // the user may take longer than this call can
+				ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+				defer cancel()
+				defer context.AfterFunc(q.life, cancel)()
+				q.reply(req.Session.Elicit(ctx, q.params))
+			}()
+		}
+		return nil
+	case r.rounds.Add(1) > maxRounds:
+		r.rounds.Store(0)
+		return g.stillRunning(r)
+	}
+	g.detach(r, false)
+	return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{questionKey: q.params}, RequestState: r.id + " " + q.id}
+}
+
+// answered takes a call that was sent again with the answer to a question.
+func (g *Gateway) answered(ctx context.Context, req *request) *mcp.CallToolResult {
+	id, questionID, _ := strings.Cut(req.Params.RequestState, " ")
+	result, _ := req.Params.InputResponses[questionKey].(*mcp.ElicitResult)
+	if r, _ := g.find(req.owner, id); r != nil && result != nil {
+		if q := r.open.Load(); q != nil && q.id == questionID && r.open.CompareAndSwap(q, nil) {
+			q.reply(result, nil)
+		}
+	}
+	return g.rejoin(ctx, req, id)
+}

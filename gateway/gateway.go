@@ -1,0 +1,237 @@
+// Package gateway is an MCP server that stands in front of many tools and offers a
+// client a few: search them, check a plan, run it, wait for it and save it. The
+// definitions and the intermediate results stay out of the model's context.
+//
+// [New] makes one over any tools, such as those of an [mcptool.Pool]. Run its
+// [Gateway.Server] on a transport, serve its [Gateway.Handler], or mount it in a
+// server of your own with [Options.Server].
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/internal/shape"
+	"github.com/treelang/treelang/journal"
+	"github.com/treelang/treelang/mcptool"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/telemetry"
+	"github.com/treelang/treelang/tool"
+)
+
+// The defaults of [Options].
+const (
+	DefaultPatience   = 45 * time.Second
+	DefaultMaxResult  = 16 << 10
+	DefaultMaxRequest = 4 << 20
+	DefaultMaxRuns    = 256
+	DefaultMaxHeld    = 256 << 20
+)
+
+const (
+	minResult  = 256             // below this, a cut result could show nothing
+	tendPeriod = 2 * time.Second // how soon a change to the saved plans is seen
+)
+
+// Options are the settings of a [Gateway]. With the zero Options it permits every
+// tool and touches no file.
+type Options struct {
+	Policy *policy.Policy  // do not change it afterwards
+	Limits treelang.Limits // of each run
+
+	// Journal records the runs, and stays the caller's to close. Without one, the
+	// calls of a failed run that writes are kept in memory, for its correction.
+	Journal *journal.Store
+	// Plans holds the saved plans. Without it there is no save_plan.
+	Plans *Plans
+	// ShapeFile keeps the shapes learned from results. If it is empty they are kept in memory.
+	ShapeFile string
+
+	// Server is a server to add the tools to. If it is nil, the gateway makes one.
+	Server *mcp.Server
+	// Reserved are names that no saved plan may take, such as those of Server's other tools.
+	Reserved []string
+	// Status describes the servers behind the tools, as [mcptool.Pool.Status] does, so
+	// that a model can be told of one that is down. It may be nil.
+	Status func() []mcptool.Status
+
+	// Patience is how long a call waits for its run before it answers with an id to wait on.
+	Patience   time.Duration
+	MaxResult  int   // bytes of JSON past which a result is cut and gets a handle; at least 256
+	MaxRequest int   // bytes of one request
+	MaxRuns    int   // runs at one time, over all sessions
+	MaxHeld    int64 // bytes of JSON behind all handles, past which the least recently used go
+
+	Logger    *slog.Logger      // gets warnings; nil logs nothing
+	Telemetry telemetry.Options // of each run; the gateway sets Name and RunID
+}
+
+// A Gateway serves plans over a set of tools. It is safe for concurrent use.
+type Gateway struct {
+	opts    Options
+	server  *mcp.Server
+	store   *journal.Store // in memory if the options have none
+	shapes  *shape.Store
+	shelf   *shelf
+	catalog atomic.Pointer[catalog]
+
+	changing  sync.Mutex        // held while the catalog is replaced
+	published map[string]string // the definition of each tool on the server
+	stamp     string            // of the saved plans that the catalog has
+
+	life  context.Context // ends at Close
+	end   context.CancelFunc
+	tasks sync.WaitGroup
+
+	mu      sync.Mutex
+	active  map[string]*run // by id
+	watched map[*mcp.ServerSession]bool
+}
+
+// New returns a gateway in front of the tools. The caller must close it.
+func New(tools []*tool.Tool, opts Options) (*Gateway, error) {
+	if err := opts.complete(); err != nil {
+		return nil, err
+	}
+	g := &Gateway{
+		opts: opts, server: opts.Server, store: opts.Journal, shapes: &shape.Store{}, shelf: newShelf(opts.MaxHeld),
+		published: map[string]string{}, active: map[string]*run{}, watched: map[*mcp.ServerSession]bool{},
+	}
+	if g.server == nil {
+		g.server = mcp.NewServer(&mcp.Implementation{Name: "treelang", Title: "Treelang", Version: "1"}, &mcp.ServerOptions{
+			Instructions: instructions,
+			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+		})
+	}
+	if g.store == nil {
+		g.store = journal.InMemory()
+	}
+	if opts.ShapeFile != "" {
+		if shapes, err := shape.Open(opts.ShapeFile); err == nil {
+			g.shapes = shapes
+		} else {
+			opts.Logger.Warn("learned shapes are not kept", "error", err)
+		}
+	}
+	g.life, g.end = context.WithCancel(context.Background())
+	g.SetTools(tools)
+	g.tasks.Go(g.tend)
+	return g, nil
+}
+
+// complete checks the options and fills in the defaults.
+func (o *Options) complete() error {
+	if o.Patience < 0 || o.MaxRequest < 0 || o.MaxRuns < 0 || o.MaxHeld < 0 {
+		return errors.New("a limit of the gateway is negative")
+	}
+	if o.MaxResult = cmp.Or(o.MaxResult, DefaultMaxResult); o.MaxResult < minResult {
+		return errors.New("the size at which results are cut must be at least 256 bytes")
+	}
+	o.Patience = cmp.Or(o.Patience, DefaultPatience)
+	o.MaxRequest = cmp.Or(o.MaxRequest, DefaultMaxRequest)
+	o.MaxRuns = cmp.Or(o.MaxRuns, DefaultMaxRuns)
+	o.MaxHeld = cmp.Or(o.MaxHeld, DefaultMaxHeld)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.Reserved = append(slices.Clone(o.Reserved), searchTools, checkPlan, runPlan, waitRun, savePlan)
+	if o.Status == nil {
+		o.Status = func() []mcptool.Status { return nil }
+	}
+	return o.Policy.Validate()
+}
+
+// Server returns the MCP server that has the gateway's tools.
+func (g *Gateway) Server() *mcp.Server { return g.server }
+
+// SetTools replaces the tools behind the gateway, and tells the clients if that
+// changes what they see. A run that has begun keeps the tools that it has.
+func (g *Gateway) SetTools(tools []*tool.Tool) {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	g.rebuild(slices.Clone(tools))
+}
+
+// Close cancels the runs, waits for them and refuses further ones. It leaves the
+// server's sessions and the journal of the options open.
+func (g *Gateway) Close() {
+	g.mu.Lock()
+	g.end()
+	g.mu.Unlock()
+	g.tasks.Wait()
+	g.saveShapes()
+	if g.opts.Journal == nil {
+		_ = g.store.Close() // it is in memory
+	}
+}
+
+// tend does what no request asks for, until the gateway is closed.
+func (g *Gateway) tend() {
+	ticker := time.NewTicker(tendPeriod)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-g.life.Done():
+			return
+		case now := <-ticker.C:
+			g.shelf.expire(now)
+			g.reloadPlans()
+			g.saveShapes()
+		}
+	}
+}
+
+func (g *Gateway) saveShapes() {
+	if err := g.shapes.Save(); err != nil {
+		g.opts.Logger.Debug("learned shapes are not kept", "error", err)
+	}
+}
+
+// An owner is who may use a handle or a run's id. The protocol of 2026-07-28 has no
+// sessions over HTTP, so there the user, if known, and the secrecy of the id stand in.
+type owner struct {
+	session *mcp.ServerSession
+	user    string
+}
+
+func ownerOf(req *mcp.CallToolRequest) owner {
+	switch extra := req.Extra; {
+	case extra == nil || extra.Header == nil || req.Session.ID() != "":
+		return owner{session: req.Session}
+	case extra.TokenInfo != nil:
+		return owner{user: extra.TokenInfo.UserID}
+	}
+	return owner{}
+}
+
+// watch sees to it that a session's runs and handles end with it. It needs g.mu.
+func (g *Gateway) watch(o owner) {
+	if o.session == nil || g.watched[o.session] {
+		return
+	}
+	g.watched[o.session] = true
+	go func() {
+		_ = o.session.Wait() // however it ends
+		var runs []*run
+		g.mu.Lock()
+		delete(g.watched, o.session)
+		for _, r := range g.active {
+			if r.owner == o {
+				r.cancel()
+				runs = append(runs, r)
+			}
+		}
+		g.mu.Unlock()
+		for _, r := range runs {
+			<-r.done
+		}
+		g.shelf.clear(o)
+	}()
+}

@@ -1,0 +1,161 @@
+package gateway
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// DefaultMaxSessions is the default of [HTTPOptions.MaxSessions].
+const DefaultMaxSessions = 1000
+
+// ErrNeedsToken is wrapped by the error of [HTTPOptions.Address] for an address that
+// other machines could reach.
+var ErrNeedsToken = errors.New("an address other than loopback needs a bearer token")
+
+// HTTPOptions say who may reach a gateway over HTTP. The zero HTTPOptions admit the
+// programs of this machine, and no web page.
+type HTTPOptions struct {
+	// Token is the bearer token that every request must have. Without one, only requests
+	// to a loopback address are served, and those that the SDK's auth middleware has verified.
+	Token string
+	// Hosts are the names, besides localhost and IP addresses, that the Host header may hold.
+	Hosts []string
+	// MaxSessions bounds the open sessions. A request that has none counts as one while it lasts.
+	MaxSessions int
+}
+
+// Address returns where to listen for "PORT", ":PORT" or "HOST:PORT". The host is
+// 127.0.0.1 unless given, and must be loopback unless there is a token.
+func (o HTTPOptions) Address(address string) (string, error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	host, port, err := net.SplitHostPort(address)
+	if _, notNumber := netip.ParseAddrPort("127.0.0.1:" + port); err != nil || notNumber != nil {
+		return "", errors.New("an address is PORT or HOST:PORT")
+	}
+	if host = cmp.Or(host, "127.0.0.1"); o.Token == "" && !isLoopback(host) {
+		return "", fmt.Errorf("cannot listen on %s: %w", address, ErrNeedsToken)
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+func isLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(host) // the zero address is not loopback
+	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+func hostOf(authority string) string { return (&url.URL{Host: authority}).Hostname() }
+
+// Handler serves the gateway over streamable HTTP, at whatever path it is given, to
+// clients with sessions and to those of the protocol without. A session ends after
+// an hour with no call.
+func (g *Gateway) Handler(opts HTTPOptions) http.Handler {
+	transport := func(stateless bool) http.Handler {
+		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return g.server }, &mcp.StreamableHTTPOptions{
+			Stateless: stateless, SessionTimeout: time.Hour, MaxRequestBodyBytes: int64(g.opts.MaxRequest), PropagateRequestCancellation: true,
+			DisableLocalhostProtection: true, // admit checks Host on every address, and knows of a proxy's names
+		})
+	}
+	opts.MaxSessions = cmp.Or(opts.MaxSessions, DefaultMaxSessions)
+	return &door{opts: opts, server: g.server, withSessions: transport(false), sessionless: transport(true)}
+}
+
+// A door admits requests, and hands each to the transport of its protocol.
+type door struct {
+	opts                      HTTPOptions
+	server                    *mcp.Server
+	withSessions, sessionless http.Handler
+
+	mu      sync.Mutex
+	passing int // requests without a session that are being served
+}
+
+func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if status, why := d.admit(r); status != http.StatusOK {
+		if status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		http.Error(w, why, status)
+		return
+	}
+	if r.Header.Get("Mcp-Session-Id") != "" {
+		d.withSessions.ServeHTTP(w, r)
+		return
+	}
+	if !d.enter() {
+		w.Header().Set("Retry-After", "5")
+		http.Error(w, fmt.Sprintf("the gateway is at its limit of %d sessions", d.opts.MaxSessions), http.StatusServiceUnavailable)
+		return
+	}
+	defer d.leave()
+	if r.Header.Get("Mcp-Protocol-Version") >= sessionlessVersion {
+		d.sessionless.ServeHTTP(w, r)
+	} else {
+		d.withSessions.ServeHTTP(w, r)
+	}
+}
+
+// admit keeps out strangers, and web pages, which can reach loopback under their own
+// origin or by rebinding a name of theirs to it.
+func (d *door) admit(r *http.Request) (status int, why string) {
+	host := hostOf(r.Host)
+	_, notIP := netip.ParseAddr(host)
+	if notIP != nil && !isLoopback(host) && !slices.ContainsFunc(d.opts.Hosts, func(h string) bool { return strings.EqualFold(hostOf(h), host) }) {
+		return http.StatusForbidden, "the Host header is not a name of this gateway"
+	}
+	if origin := r.Header.Get("Origin"); origin != "" {
+		if u, err := url.Parse(origin); err != nil || !strings.EqualFold(u.Host, r.Host) {
+			return http.StatusForbidden, "requests from another origin are refused"
+		}
+	}
+	if d.opts.Token != "" {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		got, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(d.opts.Token))
+		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+			return http.StatusUnauthorized, "the bearer token is missing or wrong"
+		}
+		return http.StatusOK, ""
+	}
+	local, overTCP := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	if overTCP && !local.IP.IsLoopback() && auth.TokenInfoFromContext(r.Context()) == nil {
+		return http.StatusForbidden, ErrNeedsToken.Error()
+	}
+	return http.StatusOK, ""
+}
+
+func (d *door) enter() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	open := d.passing
+	for session := range d.server.Sessions() {
+		if session.ID() != "" {
+			open++
+		}
+	}
+	if open >= d.opts.MaxSessions {
+		return false
+	}
+	d.passing++
+	return true
+}
+
+func (d *door) leave() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.passing--
+}

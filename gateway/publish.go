@@ -1,0 +1,237 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/treelang/treelang/internal/card"
+	"github.com/treelang/treelang/internal/schema"
+	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
+)
+
+// The gateway's own tools.
+const (
+	searchTools = "search_tools"
+	checkPlan   = "check_plan"
+	runPlan     = "run_plan"
+	waitRun     = "wait_run"
+	savePlan    = "save_plan"
+)
+
+// maxDescription is how much of a description clients keep.
+const maxDescription = 2048
+
+const instructions = `This server stands in front of many tools. Find the ones that you need with search_tools, ` +
+	`then call them from one Python plan with run_plan. Loop, filter and join inside the plan, and return only what you need.`
+
+// The schemas are written out, because one inferred from Go has "true" for a value of
+// any type, and some clients then reject the whole list.
+const (
+	searchInput = `{"type":"object","properties":{
+		"query":{"type":"string","description":"What you want to do, or the name of a tool or a server. Empty lists the servers."},
+		"limit":{"type":"integer","minimum":1,"maximum":50,"description":"The most tools to show; 8 by default."}},
+		"required":["query"],"additionalProperties":false}`
+	checkInput = `{"type":"object","properties":{"plan":{"type":"string"}},"required":["plan"],"additionalProperties":false}`
+	runInput   = `{"type":"object","properties":{
+		"plan":{"type":"string","description":"The Python source."},
+		"inputs":{"type":"object","description":"The arguments of main, if the plan defines it."},
+		"resume":{"type":"string","description":"The id of a failed run that this plan corrects. Its finished calls are reused, not made again."},
+		"in_doubt":{"type":"string","enum":["retry","skip"],"description":"With resume, once you know whether a write that got no answer happened: skip if it did, retry if not."}},
+		"required":["plan"],"additionalProperties":false}`
+	waitInput = `{"type":"object","properties":{"run":{"type":"string"},"cancel":{"type":"boolean","description":"Stop the run."}},
+		"required":["run"],"additionalProperties":false}`
+	saveInput = `{"type":"object","properties":{
+		"name":{"type":"string","description":"At most 40 letters, digits and _."},
+		"description":{"type":"string","description":"What it does and returns."},
+		"plan":{"type":"string"}},
+		"required":["name","description","plan"],"additionalProperties":false}`
+	runOutput = `{"type":"object","properties":{"result":{"description":"The plan's value."},"log":{"type":"string"},"calls":{"type":"integer"}}}`
+)
+
+// A request is one call of a tool of the gateway.
+type request struct {
+	*mcp.CallToolRequest
+	owner owner
+	args  value.Value
+}
+
+func (r *request) text(name string) string {
+	s, _ := r.args.Get(name).AsString()
+	return s
+}
+
+// An offer is a tool as clients see it.
+type offer struct {
+	name, description string
+	input             value.Value
+	effects           tool.Effects
+	runs              bool // it answers as run_plan does
+	answer            func(context.Context, *request) *mcp.CallToolResult
+}
+
+func (g *Gateway) offers(c *catalog) []offer {
+	const finding = "Find the tools that plans can call. It gives their Python signatures and the shapes of their results. " +
+		"Search before you write a plan for run_plan.\n\n"
+	effects := tool.ReadOnly
+	if writes(c.visible) {
+		effects = 0
+	}
+	offers := []offer{
+		{searchTools, finding + c.overview(maxDescription-len(finding)), literal(searchInput), tool.ReadOnly, false, g.search},
+		{runPlan, fmt.Sprintf("Run a plan over the tools that search_tools finds.\n\n%s\n"+
+			"- A result over %d bytes is cut, and comes with a handle, such as result_x(), that a later plan calls to get all of it.\n"+
+			"- A long run answers with an id for wait_run, and goes on.", card.Text, g.opts.MaxResult), literal(runInput), effects, true, g.runPlan},
+		{checkPlan, "Check a plan as run_plan would, and call nothing. It lists the tools used, which of them write, and the most calls.",
+			literal(checkInput), tool.ReadOnly, false, g.checkPlan},
+		{waitRun, "Wait for a run that answered with status \"running\", and get its result.", literal(waitInput), effects, true, g.waitRun},
+	}
+	if g.opts.Plans != nil {
+		offers = append(offers, offer{savePlan, "Keep a plan as a tool of its own, in place of any saved plan of that name. " +
+			"Its parameters are those of def main(...), with their type annotations. search_tools finds it, and plans call it by name.",
+			literal(saveInput), tool.Idempotent, false, g.savePlan})
+	}
+	for name, saved := range c.saved {
+		offers = append(offers, offer{name, clip(saved.Description, maxDescription), portable(saved.tool.InputSchema), saved.tool.Effects, true, g.runSaved})
+	}
+	return offers
+}
+
+// publish makes the server's tools those of c. It touches only the ones that differ,
+// since each change is announced and spoils a client's cached prompt.
+func (g *Gateway) publish(c *catalog) {
+	current := map[string]string{}
+	for _, o := range g.offers(c) {
+		current[o.name] = fmt.Sprint(o.description, o.input, o.effects)
+		if current[o.name] == g.published[o.name] {
+			continue
+		}
+		t := &mcp.Tool{
+			Name: o.name, Description: o.description, InputSchema: o.input,
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !o.effects.Writes(), IdempotentHint: o.effects.Repeatable()},
+		}
+		if o.runs {
+			t.OutputSchema = json.RawMessage(runOutput)
+		}
+		g.server.AddTool(t, g.handler(o))
+	}
+	for name := range g.published {
+		if current[name] == "" {
+			g.server.RemoveTools(name)
+		}
+	}
+	g.published = current
+}
+
+func (g *Gateway) handler(o offer) mcp.ToolHandler {
+	definition := &tool.Tool{Name: o.name, InputSchema: o.input}
+	return func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		req := &request{CallToolRequest: call, owner: ownerOf(call)}
+		if o.runs && call.Params.RequestState != "" {
+			return g.answered(ctx, req), nil
+		}
+		var err error
+		if req.args, err = g.arguments(definition, call.Params.Arguments); err != nil {
+			return refusal(err.Error()), nil
+		}
+		return o.answer(ctx, req), nil
+	}
+}
+
+// arguments reads a call's arguments from their JSON, so that integers stay exact.
+func (g *Gateway) arguments(t *tool.Tool, raw []byte) (args value.Value, err error) {
+	if len(raw) > g.opts.MaxRequest {
+		return args, fmt.Errorf("the arguments have %d bytes, and the limit is %d", len(raw), g.opts.MaxRequest)
+	}
+	if len(raw) > 0 {
+		if args, err = value.Parse(raw); err != nil {
+			return args, fmt.Errorf("the arguments cannot be read: %w", err)
+		}
+	}
+	if args = decoded(args); !args.IsNull() && args.Kind() != value.KindObject {
+		return args, fmt.Errorf("the arguments of %s must be an object", t.Name)
+	}
+	args = mend(args, t.InputSchema)
+	return args, t.Validate(tool.ArgsOf(args))
+}
+
+// mend undoes what clients do to arguments: they send an object or an array as a
+// string of JSON, and null or "" for one that is left out.
+func mend(args, root value.Value) value.Value {
+	var fields []value.Field
+	for name, v := range args.Fields() {
+		if property, known := root.Get("properties").Lookup(name); known {
+			if v.Kind() == value.KindString && !schema.Admits(root, property, value.KindString) {
+				v = decoded(v)
+			}
+			if v.IsNull() && !schema.Admits(root, property, value.KindNull) {
+				continue
+			}
+		}
+		fields = append(fields, value.Field{Name: name, Value: v})
+	}
+	return value.Object(fields...)
+}
+
+// decoded returns the object or the array that a string holds, null for an empty
+// string, and any other value as it is.
+func decoded(v value.Value) value.Value {
+	s, ok := v.AsString()
+	if !ok {
+		return v
+	}
+	if strings.TrimSpace(s) == "" {
+		return value.Value{}
+	}
+	if inner, err := value.Parse([]byte(s)); err == nil && (inner.Kind() == value.KindObject || inner.Kind() == value.KindList) {
+		return inner
+	}
+	return v
+}
+
+// portable returns an equal schema that strict clients take: none of its properties or
+// items is a boolean, and an array says what its items are.
+func portable(s value.Value) value.Value {
+	if allows, ok := s.AsBool(); ok && !allows {
+		return literal(`{"not":{}}`)
+	}
+	var fields []value.Field
+	for name, v := range s.Fields() {
+		switch {
+		case name == "properties" || name == "$defs" || name == "definitions":
+			var members []value.Field
+			for member, sub := range v.Fields() {
+				members = append(members, value.Field{Name: member, Value: portable(sub)})
+			}
+			v = value.Object(members...)
+		case v.Kind() == value.KindList && (name == "anyOf" || name == "oneOf" || name == "allOf" || name == "prefixItems" || name == "items"):
+			var subs []value.Value
+			for _, sub := range v.Items() {
+				subs = append(subs, portable(sub))
+			}
+			v = value.List(subs...)
+		case name == "items", name == "additionalProperties" && v.Kind() == value.KindObject:
+			v = portable(v)
+		case name == "x-mcp-header": // it is the upstream tool's, and means nothing here
+			continue
+		}
+		fields = append(fields, value.Field{Name: name, Value: v})
+	}
+	if strings.Contains(s.Get("type").String(), `"array"`) && s.Get("items").IsNull() {
+		fields = append(fields, value.Field{Name: "items", Value: value.Object()})
+	}
+	return value.Object(fields...)
+}
+
+// literal parses JSON that is a constant of this package.
+func literal(text string) value.Value {
+	v, err := value.Parse([]byte(text))
+	if err != nil {
+		panic(err)
+	}
+	return v
+}

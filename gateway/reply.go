@@ -1,0 +1,181 @@
+package gateway
+
+// Some clients show a model only a result's text, and others only its structured
+// content. So every reply says all that it has to say in both.
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/internal/shape"
+	"github.com/treelang/treelang/value"
+)
+
+func field(name, text string) value.Field { return value.Field{Name: name, Value: value.String(text)} }
+
+func texts(items []string) value.Value {
+	values := make([]value.Value, len(items))
+	for i, s := range items {
+		values[i] = value.String(s)
+	}
+	return value.List(values...)
+}
+
+// clip returns text, or its start and an ellipsis, in at most size bytes.
+func clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	end := max(size-len("…"), 0)
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + "…"
+}
+
+func reply(text string, structured value.Value) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: json.RawMessage(structured.String())}
+}
+
+// answer is a reply of data, whose text is its JSON.
+func answer(fields ...value.Field) *mcp.CallToolResult {
+	data := value.Object(fields...)
+	return reply(data.String(), data)
+}
+
+// message is a reply of prose, which the structured content has under a name.
+func message(name, text string, more ...value.Field) *mcp.CallToolResult {
+	return reply(text, value.Object(append([]value.Field{field(name, text)}, more...)...))
+}
+
+// refusal is a tool error, which a model sees and can act on.
+func refusal(text string, more ...value.Field) *mcp.CallToolResult {
+	r := message("error", text, more...)
+	r.IsError = true
+	return r
+}
+
+func sizeOf(r *mcp.CallToolResult) int {
+	data, _ := json.Marshal(r) // it is made of JSON
+	return len(data)
+}
+
+func (g *Gateway) success(r *run, result treelang.Result) *mcp.CallToolResult {
+	whole := result.Value.String()
+	shown, size := result.Value, len(whole)
+	blocks := attachments{room: maxAttached, textRoom: g.opts.MaxResult}
+	if strings.Contains(whole, `"type":`) {
+		if lifted := blocks.lift(shown); len(blocks.found) > 0 {
+			shown, size = lifted, len(lifted.String())
+		}
+	}
+	var more []value.Field
+	if size > g.opts.MaxResult {
+		shown, _ = head(shown, g.opts.MaxResult)
+		more = append(more, value.Field{Name: "cut", Value: g.describeCut(r, result.Value, len(whole))})
+	} else if len(blocks.found) > 0 {
+		more = append(more, field("handle", g.hold(r, result.Value, len(whole))))
+	}
+	if n := result.Stats.Replayed; n > 0 {
+		more = append(more, value.Field{Name: "reused", Value: value.Int(int64(n))})
+	}
+	if left := r.unmatched(); len(left) > 0 {
+		more = append(more, field("note", g.listed(r, "The run had also made these writes, which this plan does not make:", left)))
+	}
+	out := answer(append([]value.Field{
+		{Name: "result", Value: shown},
+		field("log", g.fitted(r, result.Log)),
+		{Name: "calls", Value: value.Int(int64(result.Stats.Calls))},
+	}, more...)...)
+	out.Content = append(out.Content, blocks.found...)
+	return out
+}
+
+func (g *Gateway) describeCut(r *run, v value.Value, size int) value.Value {
+	handle := g.hold(r, v, size)
+	fields := []value.Field{{Name: "bytes", Value: value.Int(int64(size))}, field("shape", clip(shape.Of(v).String(), maxDescription))}
+	if v.Kind() == value.KindList || v.Kind() == value.KindObject {
+		fields = append(fields, value.Field{Name: "length", Value: value.Int(int64(v.Len()))})
+	}
+	return value.Object(append(fields, field("handle", handle),
+		field("note", "The result above is only the start. In a later plan "+handle+" gives all of it, with no new fetch: filter or slice it there."))...)
+}
+
+// fitted returns a text of a run, or its start and a handle to the whole.
+func (g *Gateway) fitted(r *run, text string) string {
+	room := max(g.opts.MaxResult/4, minResult)
+	if len(text) <= room {
+		return text
+	}
+	return fmt.Sprintf("%s\n[Cut from %d bytes. In a plan, %s gives the whole text.]", clip(text, room), len(text), g.hold(r, value.String(text), len(text)))
+}
+
+// listed is [Gateway.fitted] for a heading with its items.
+func (g *Gateway) listed(r *run, heading string, items []string) string {
+	return heading + "\n" + g.fitted(r, "- "+strings.Join(items, "\n- "))
+}
+
+// head returns the start of v whose JSON has at most room bytes, and the bytes that it
+// takes. Only the last string, list or object in it is partial, and a number never is.
+// If not even a start fits, the size is more than room.
+func head(v value.Value, room int) (start value.Value, size int) {
+	switch v.Kind() {
+	case value.KindString:
+		s, _ := v.AsString()
+		for keep := room; ; keep -= max((size-room)/6, 1) { // an escape takes up to six bytes
+			start = value.String(clip(s, keep))
+			if size = len(start.String()); size <= room || keep <= 0 {
+				break
+			}
+		}
+		if !start.Equal(v) {
+			size = max(size, room)
+		}
+		return start, size
+	case value.KindList, value.KindObject:
+		return headOfContainer(v, room)
+	}
+	if size = len(v.String()); size > room {
+		return value.Value{}, size
+	}
+	return v, size
+}
+
+func headOfContainer(v value.Value, room int) (value.Value, int) {
+	size := len("[]")
+	take := func(member value.Value, overhead int) (value.Value, bool) {
+		if size+overhead >= room {
+			size = max(size, room)
+			return member, false
+		}
+		start, n := head(member, room-size-overhead)
+		fits := size+overhead+n <= room
+		size = min(size+overhead+n, room)
+		return start, fits
+	}
+	var items []value.Value
+	for _, item := range v.Items() {
+		start, fits := take(item, len(","))
+		if !fits {
+			break
+		}
+		items = append(items, start)
+	}
+	if v.Kind() == value.KindList {
+		return value.List(items...), size
+	}
+	var fields []value.Field
+	for name, member := range v.Fields() {
+		start, fits := take(member, len(value.String(name).String())+len(":,"))
+		if !fits {
+			break
+		}
+		fields = append(fields, value.Field{Name: name, Value: start})
+	}
+	return value.Object(fields...), size
+}
