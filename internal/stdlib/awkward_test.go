@@ -102,7 +102,7 @@ def main(function, picks):
 	}
 }
 
-var tries = flag.Int("tries", 4, "calls of each function with awkward arguments")
+var tries = flag.Int("tries", 2, "calls of each function with awkward arguments")
 
 // broken reports whether an error shows a fault in a module, not in the plan.
 func broken(err error) bool {

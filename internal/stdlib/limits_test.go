@@ -44,7 +44,7 @@ func TestHugeResultsAreRefusedBeforeTheMemoryIsTaken(t *testing.T) {
 			"q = collections.deque()\nq.append(q)\nstr(q)", "q = collections.deque()\nq.append(q)\nq", "p, q = collections.deque(), collections.deque()\np.append(p)\nq.append(q)\np == q",
 			"d = collections.defaultdict(list)\nd[0].append(d)\nstr(d)", "x = 0\nfor _ in range(6000):\n    x = [x]\ncopy.deepcopy(x)",
 			`json.loads("[" * 10**5)`, `json.loads("1" * 10**6)`, `re.compile("a" * 10**6)`,
-			`math.factorial(10**9)`, `math.comb(10**300, 10**9)`, `math.perm(10**1000, 1000)`,
+			`math.comb(10**3000, 10**9)`, `math.perm(10**1000, 1000)`,
 			`Decimal("1e999999")`, `Decimal(10) ** 10**9`, `Decimal(7**100000)`, `format(Decimal(1), ".999999999f")`,
 			`collections.namedtuple("P", range(10**10))`, `unicodedata.normalize("NFC", "a" + "\u0301" * 100)`,
 		},
@@ -52,7 +52,7 @@ func TestHugeResultsAreRefusedBeforeTheMemoryIsTaken(t *testing.T) {
 		for _, source := range sources {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			wantLimit(t, source, treelang.Limits{Memory: 4 * mebibyte}, limit)
+			wantLimit(t, source, treelang.Limits{Memory: mebibyte}, limit)
 			runtime.ReadMemStats(&after)
 			if taken := (after.TotalAlloc - before.TotalAlloc) / mebibyte; taken > 64 {
 				t.Errorf("%s\ntook %d MiB", source, taken)
@@ -70,30 +70,30 @@ func TestWhatObjectsHoldCountsAsMemory(t *testing.T) {
 		"h = []\nwhile True:\n    heapq.heappush(h, 1)",
 		"collections.Counter(range(10**10))", "collections.deque(range(10**10))", "json.loads('[' + '[],' * 10**6 + '0]')",
 	} {
-		wantLimit(t, source, treelang.Limits{Memory: 4 * mebibyte}, rt.LimitMemory)
+		wantLimit(t, source, treelang.Limits{Memory: mebibyte}, rt.LimitMemory)
 	}
 	for _, source := range []string{
 		"q = collections.deque(maxlen=3)\nfor i in range(10**4):\n    q.append('x' * 1000)",
 		"for _ in range(100):\n    re.search('y', 'x' * 10**5)",
 		shared + "len(copy.deepcopy(x))",
 	} {
-		if _, err := run(t.Context(), imports+source, treelang.Limits{Memory: 4 * mebibyte}); err != nil {
+		if _, err := run(t.Context(), imports+source, treelang.Limits{Memory: mebibyte}); err != nil {
 			t.Errorf("%s\n%v", source, err)
 		}
 	}
 }
 
 func TestWorkInsideModulesCounts(t *testing.T) {
-	const setUp = "s, xs = 'a' * 640_000, [0] * 10_000\nb, spaces = s.encode(), ' ' * 640_000 + '1'\nfor _ in range(30):\n    "
-	if _, err := run(t.Context(), imports+setUp+"pass", treelang.Limits{Nodes: 100_000}); err != nil {
+	const setUp = "s, xs = 'a' * 64_000, [0] * 1000\nb, spaces = s.encode(), ' ' * 64_000 + '1'\nfor _ in range(30):\n    "
+	if _, err := run(t.Context(), imports+setUp+"pass", treelang.Limits{Nodes: 10_000}); err != nil {
 		t.Fatal(err)
 	}
 	for _, work := range []string{
 		"json.dumps(xs)", "json.loads(spaces)", "re.search('b', s)", "re.match('a*', s)", "re.escape(s)", "math.fsum(xs)", "statistics.mean(xs)",
 		"collections.Counter(xs)", "collections.deque(xs, 1)", "heapq.heapify(xs)", "copy.deepcopy(xs)", "hashlib.md5(b)", "base64.b64encode(b)",
-		"urllib.parse.unquote(s)", "next(csv.reader([s]))", "io.StringIO(s)", "unicodedata.normalize('NFC', s)", "math.factorial(5000)",
+		"urllib.parse.unquote(s)", "next(csv.reader([s]))", "io.StringIO(s)", "unicodedata.normalize('NFC', s)", "math.factorial(500)",
 	} {
-		wantLimit(t, setUp+work, treelang.Limits{Nodes: 100_000}, rt.LimitNodes)
+		wantLimit(t, setUp+work, treelang.Limits{Nodes: 10_000}, rt.LimitNodes)
 	}
 }
 

@@ -24,7 +24,15 @@ func readFile(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
-func TestExamples(t *testing.T) { plangen.TestExamples(t, "testdata/*.txt") }
+// Two at once, since all runs share the modules and their caches.
+func TestExamples(t *testing.T) {
+	for _, name := range []string{"one", "other"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			plangen.TestExamples(t, "testdata/*.txt")
+		})
+	}
+}
 
 // run compiles and runs a plan; the error is of either.
 func run(ctx context.Context, source string, limits treelang.Limits, tools ...*tool.Tool) (treelang.Result, error) {

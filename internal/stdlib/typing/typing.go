@@ -2,16 +2,18 @@
 package typing
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/rt"
+	"github.com/treelang/treelang/internal/stdlib/builtins"
 	"github.com/treelang/treelang/internal/stdlib/modkit"
 	"github.com/treelang/treelang/syntax"
 )
 
 // Module returns the module typing. Its usual names can also be indexed and
-// joined, as in an alias of a type.
+// joined, as in an alias of a type, and those of containers serve isinstance.
 var Module = sync.OnceValue(func() *rt.Module {
 	m := &rt.Module{
 		Name: "typing", Anything: true, Constants: map[string]rt.Value{"TYPE_CHECKING": object.False},
@@ -21,17 +23,24 @@ var Module = sync.OnceValue(func() *rt.Module {
 		},
 	}
 	for _, name := range []string{
-		"Annotated", "Any", "Callable", "Dict", "FrozenSet", "Generator", "Iterable", "Iterator",
-		"List", "Literal", "Mapping", "Optional", "Sequence", "Set", "Tuple", "Type", "Union",
+		"Annotated", "Any", "Callable", "Generator", "Iterable", "Iterator", "Literal", "Optional", "Sequence", "Type", "Union",
 	} {
 		m.Constants[name] = anyForm
+	}
+	for name, kind := range map[string]object.Kind{
+		"Dict": object.KindDict, "Mapping": object.KindDict, "MutableMapping": object.KindDict, "List": object.KindList,
+		"Tuple": object.KindTuple, "Set": object.KindSet, "FrozenSet": object.KindFrozenSet,
+	} {
+		m.Constants[name] = builtins.Type(kind).Value()
 	}
 	return m
 })
 
-// Abstract returns the module collections.abc, whose names serve only as annotations.
+// Abstract returns the module collections.abc, whose names serve as those of typing do.
 var Abstract = sync.OnceValue(func() *rt.Module {
-	return &rt.Module{Name: "collections.abc", Anything: true, Constants: Module().Constants}
+	constants := maps.Clone(Module().Constants)
+	constants["Set"] = anyForm // wider than the class set
+	return &rt.Module{Name: "collections.abc", Anything: true, Constants: constants}
 })
 
 // Future returns the module __future__.
