@@ -16,10 +16,10 @@ import (
 // Known is what is known of a value. The zero value is nothing.
 type known struct {
 	class *rt.Type
-	// With a tool, the value is a part of its result, which schema describes. If class
-	// is set too, the value is a list of such parts that the plan made.
+	// With a tool, the value is a part of its result, which schema describes.
 	tool   *tool.Tool
 	schema value.Value
+	listed bool // the value is a list of such parts, which the plan made
 }
 
 func (c *checker) kind(k object.Kind) known { return known{class: c.Library.Kinds[k]} }
@@ -48,43 +48,42 @@ func (c *checker) collection(kind syntax.CollectionKind) known {
 }
 
 func (c *checker) listOf(item known) known {
-	if item.class != nil {
-		item = known{}
+	if item.tool == nil || item.listed {
+		return c.kind(object.KindList)
 	}
-	item.class = c.Library.Kinds[object.KindList]
+	item.class, item.listed = c.Library.Kinds[object.KindList], true
 	return item
 }
 
-// resultOf returns what is known of the part of t's result that a schema describes.
+// resultOf returns what is known of the part of t's result that a schema describes. It
+// looks through references and "or null": None has no method and no field either.
 func (c *checker) resultOf(t *tool.Tool, part value.Value) known {
-	if part.Kind() != value.KindObject || c.facts != nil && c.facts.reshapes {
+	const maxSteps = 16
+	if c.facts != nil && c.facts.reshapes {
 		return known{}
 	}
-	return known{tool: t, schema: part}
-}
-
-// described returns the schema that k's own comes down to, through references and
-// "or null", with its one type other than null. That is "" if it has none or several.
-func (k known) described() (part value.Value, typeName string) {
-	const maxSteps = 16
-	part = k.schema
-	for range maxSteps {
+	for steps := 0; steps < maxSteps && part.Kind() == value.KindObject; steps++ {
 		if types, found := part.Lookup("type"); found {
-			if name, ok := types.AsString(); ok {
-				return part, name
+			if types.Kind() == value.KindList {
+				types = notNull(types, func(item value.Value) value.Value { return item })
 			}
-			name, _ := notNull(types, func(item value.Value) value.Value { return item }).AsString()
-			return part, name
+			switch name, _ := types.AsString(); name {
+			case "string":
+				return known{class: c.Library.Kinds[object.KindStr], tool: t}
+			case "array":
+				return known{class: c.Library.Kinds[object.KindList], tool: t, schema: part}
+			case "object":
+				return known{class: c.Library.Kinds[object.KindDict], tool: t, schema: part}
+			}
+			break
 		}
-		next, found := schema.Resolve(k.tool.OutputSchema, part)
+		next, found := schema.Resolve(t.OutputSchema, part)
 		if !found {
 			next = notNull(part.Get("anyOf"), func(item value.Value) value.Value { return item.Get("type") })
 		}
-		if part = next; part.IsNull() {
-			break
-		}
+		part = next
 	}
-	return part, ""
+	return known{}
 }
 
 // notNull returns the only item of a list whose type is not "null", or else null.
@@ -100,36 +99,18 @@ func notNull(list value.Value, typeOf func(value.Value) value.Value) (only value
 	return only
 }
 
-// classOf returns the type of the value, or nil. A result may also be None, which
-// has no method and no field either.
-func (c *checker) classOf(k known) *rt.Type {
-	if k.class != nil || k.tool == nil {
-		return k.class
-	}
-	switch _, name := k.described(); name {
-	case "string":
-		return c.Library.Kinds[object.KindStr]
-	case "array":
-		return c.Library.Kinds[object.KindList]
-	case "object":
-		return c.Library.Kinds[object.KindDict]
-	}
-	return nil
-}
+func (c *checker) is(k known, kind object.Kind) bool { return k.class == c.Library.Kinds[kind] }
 
 // itemOf returns what is known of each item of an iteration.
 func (c *checker) itemOf(k known) known {
-	if k.tool == nil {
-		return known{}
-	}
-	if k.class != nil {
-		return known{tool: k.tool, schema: k.schema}
-	}
-	switch part, name := k.described(); {
-	case name == "object":
+	switch {
+	case k.tool == nil:
+	case k.listed:
+		return c.resultOf(k.tool, k.schema)
+	case c.is(k, object.KindDict):
 		return c.kind(object.KindStr)
-	case name == "array" && part.Get("prefixItems").IsNull():
-		return c.resultOf(k.tool, part.Get("items"))
+	case c.is(k, object.KindList) && k.schema.Get("prefixItems").IsNull():
+		return c.resultOf(k.tool, k.schema.Get("items"))
 	}
 	return known{}
 }
@@ -139,20 +120,17 @@ func (c *checker) index(n *syntax.Index) known {
 	if key, ok := stringOf(n.Index); ok {
 		return c.field(k, key, n, n.Index.Position(), true)
 	}
-	c.expr(n.Index)
-	if k.tool == nil {
+	if c.expr(n.Index); k.tool == nil {
 		return known{}
 	}
 	_, sliced := n.Index.(*syntax.Slice)
-	position, _ := c.scalar(n.Index)
-	switch class := c.classOf(k); {
-	case class == c.Library.Kinds[object.KindList] && sliced:
+	switch position, _ := c.scalar(n.Index); {
+	case c.is(k, object.KindList) && sliced:
 		return c.listOf(c.itemOf(k))
-	case class == c.Library.Kinds[object.KindList]:
+	case c.is(k, object.KindList):
 		return c.itemOf(k)
-	case class == c.Library.Kinds[object.KindDict] && (sliced || position.Kind() == value.KindInt) && c.suspect(sure):
-		part, _ := k.described()
-		c.fault(n, n.Index.Position(), codeUnknownField, fieldHint("", part),
+	case c.is(k, object.KindDict) && (sliced || position.Kind() == value.KindInt) && c.suspect(sure):
+		c.fault(n, n.Index.Position(), codeUnknownField, fieldHint("", k.schema),
 			"this part of the result of %s is an object, not a list", k.tool.ID()).Tool = k.tool.ID()
 	}
 	return known{}
@@ -161,33 +139,28 @@ func (c *checker) index(n *syntax.Index) known {
 // field returns what is known of k[key], which is an error if strict and the key is missing.
 func (c *checker) field(k known, key string, n syntax.Node, at syntax.Pos, strict bool) known {
 	if k.tool == nil {
-		if _, indexed := n.(*syntax.Index); indexed && k.class == c.Library.Kinds[object.KindStr] && c.suspect(sure) {
+		if c.is(k, object.KindStr) && strict && c.suspect(sure) {
 			c.fault(n, at, codeUnknownField, "a loop over an object gives its keys: loop over the list inside it, or use json.loads on text",
 				"this value is a string, so it has no field %q", key)
 		}
 		return known{}
 	}
-	part, typeName := k.described()
-	if k.class != nil {
-		typeName = "array"
-	}
-	if typeName == "object" {
+	if c.is(k, object.KindDict) {
 		if c.facts != nil && c.facts.stored[key] {
 			return known{}
 		}
-		if sub, found := part.Get("properties").Lookup(key); found {
+		if sub, found := k.schema.Get("properties").Lookup(key); found {
 			return c.resultOf(k.tool, sub)
 		}
-		if !part.Get("additionalProperties").Equal(value.Bool(false)) || part.Get("patternProperties").Len() > 0 {
+		if !k.schema.Get("additionalProperties").Equal(value.Bool(false)) || k.schema.Get("patternProperties").Len() > 0 {
 			return known{}
 		}
 	}
-	if strict && (typeName == "object" || typeName == "array" || typeName == "string") && c.suspect(sure) {
-		hint, what := fieldHint(key, part), "has no field"
-		switch typeName {
-		case "array":
+	if strict && c.suspect(sure) {
+		hint, what := fieldHint(key, k.schema), "has no field"
+		if c.is(k, object.KindList) {
 			hint, what = "loop over it, or take an item by its number", "is a list, so it has no field"
-		case "string":
+		} else if c.is(k, object.KindStr) {
 			hint, what = "use the text as it is, or read it with json.loads", "is a string, so it has no field"
 		}
 		c.fault(n, at, codeUnknownField, hint, "this part of the result of %s %s %q", k.tool.ID(), what, key).Tool = k.tool.ID()

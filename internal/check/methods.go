@@ -24,7 +24,7 @@ func (c *checker) attribute(n *syntax.Attribute) known {
 		return known{}
 	}
 	c.noteMethod(n, nil)
-	class := c.classOf(k)
+	class := k.class
 	switch {
 	case class == nil || class.Method(n.Name) != nil || slices.Contains(class.Fields, n.Name):
 	case class == c.Library.Kinds[object.KindDict]:
@@ -84,7 +84,7 @@ func (c *checker) methodCall(call *syntax.Apply, n *syntax.Attribute) known {
 		return known{}
 	}
 	c.noteMethod(n, call.Arguments)
-	class := c.classOf(k)
+	class := k.class
 	if class == nil {
 		c.anyMethod(call, n)
 		return known{}

@@ -50,7 +50,7 @@ func (c *checker) set(v *resolve.Var, k known) {
 	if c.facts != nil && c.facts.changed[v] {
 		k = known{class: k.class}
 	}
-	if slots := c.slotsOf(v.Func, k.class != nil || k.tool != nil); slots != nil {
+	if slots := c.slotsOf(v.Func, k.class != nil); slots != nil {
 		slots[v.Index] = slot{k, c.region}
 	}
 }

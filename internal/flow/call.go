@@ -234,6 +234,7 @@ func (a *analysis) activate(key activationKey, caller *activation, generates boo
 		act.generator = a.newLive(kindIterator)
 		a.taint(act.pc, act.generator.drive)
 		a.copy(act.generator.put, act.result)
+		a.copy(a.exception.put, act.result) // StopIteration holds it
 		a.taint(act.generator.drive, act.failed)
 	}
 	for range key.closure.params {

@@ -21,7 +21,7 @@ func (f *frame) expr(e syntax.Expr) *node {
 			return f.named(n, ref)
 		}
 		owner := f.expr(n.Object)
-		member := f.attribute(owner, n.Name)
+		member := f.attribute(owner, n.Name, f.pc)
 		f.mayFail(n, f.mix(member))
 		return member
 	case *syntax.Index:

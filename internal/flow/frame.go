@@ -120,7 +120,7 @@ func (f *frame) gather(l *layer, v *resolve.Var) *node {
 		l.gathered = map[*resolve.Var]*node{}
 	}
 	if l.gathered[v] == nil {
-		l.gathered[v] = f.union(f.current(l.parent, v))
+		l.gathered[v] = f.merge(&node{asleep: true}, f.current(l.parent, v))
 	}
 	return l.gathered[v]
 }
@@ -138,7 +138,7 @@ func (f *frame) set(v *resolve.Var, n *node) {
 		l = l.parent
 	}
 	if l != nil {
-		f.copy(f.gather(l, v), n)
+		f.merge(f.gather(l, v), n)
 	}
 }
 
@@ -158,7 +158,7 @@ func (f *frame) either(n syntax.Node, cause *node, arms ...func()) {
 	for i, end := range ends {
 		for _, v := range end.written {
 			if i == 0 || ends[0].now[v] == nil {
-				f.set(v, f.union(f.current(ends[0], v), f.current(ends[1], v)))
+				f.set(v, f.merge(&node{asleep: true}, f.current(ends[0], v), f.current(ends[1], v)))
 			}
 		}
 	}
@@ -194,9 +194,9 @@ func (f *frame) read(at syntax.Node, v *resolve.Var) *node {
 	case owner != f:
 		n = &owner.capture(v).ever
 	case v.Captured:
-		n = f.union(f.current(f.layer, v), &f.capture(v).foreign)
+		n = f.union(f.wake(f.current(f.layer, v)), &f.capture(v).foreign)
 	default:
-		n = f.current(f.layer, v)
+		n = f.wake(f.current(f.layer, v))
 	}
 	if v.Hides.Kind != resolve.Nothing {
 		n = f.union(n, f.named(at, v.Hides))

@@ -11,6 +11,9 @@ type node struct {
 	taints   []*node
 	watchers []func(*object)
 
+	waiting []*node // the nodes to copy from once it wakes
+	asleep  bool
+
 	deep     *node // see [analysis.deep]
 	step     *Step
 	bare     bool // it never holds an object
@@ -89,6 +92,29 @@ func (g *graph) taint(to *node, from ...*node) {
 func (g *graph) union(from ...*node) *node {
 	n := &node{}
 	g.copy(n, from...)
+	return n
+}
+
+// merge is copy for a node that may be asleep. Many of the places where the values of
+// a variable meet are never read, and to fill them all would take quadratic time.
+func (g *graph) merge(to *node, from ...*node) *node {
+	if to.asleep {
+		to.waiting = append(to.waiting, from...)
+		return to
+	}
+	for _, n := range from {
+		g.copy(to, g.wake(n))
+	}
+	return to
+}
+
+// wake returns n, ready for use.
+func (g *graph) wake(n *node) *node {
+	if n != nil && n.asleep {
+		n.asleep = false
+		g.merge(n, n.waiting...)
+		n.waiting = nil
+	}
 	return n
 }
 

@@ -76,12 +76,14 @@ func (a *analysis) builtinSite(s *site, self *node) *site {
 }
 
 // attribute returns x.name: a dict's key, a field, a member of a module or a method.
-func (a *analysis) attribute(owner *node, name string) *node {
+func (a *analysis) attribute(owner *node, name string, pc *node) *node {
 	member := &node{}
 	a.taint(member, owner)
 	a.watch(owner, func(o *object) {
 		if o.kind != kindDict || a.Library.Kinds[values.KindDict].Method(name) == nil {
-			a.copy(member, a.view(o, field(name)))
+			if a.copy(member, a.view(o, field(name))); o.kind == kindDict && o.drive != nil {
+				a.taint(o.drive, pc, owner)
+			}
 		}
 		if m, ok := values.As[*rt.Module](o.value); ok {
 			v, _ := m.Member(name)

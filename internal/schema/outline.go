@@ -81,11 +81,16 @@ func Resolve(root, sub value.Value) (target value.Value, ok bool) {
 		return target, false
 	}
 	target = root
-	for _, step := range strings.Split(ref, "/")[1:] {
-		if i, err := strconv.Atoi(step); err == nil && target.Kind() == value.KindList {
+	if ref == "#" {
+		return target, !target.IsNull()
+	}
+	for step := range strings.SplitSeq(ref[len("#/"):], "/") {
+		if target.Kind() != value.KindList {
+			target = target.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
+		} else if i, err := strconv.Atoi(step); err == nil {
 			target = target.Index(i)
 		} else {
-			target = target.Get(strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~"))
+			return value.Value{}, false
 		}
 	}
 	return target, !target.IsNull()
