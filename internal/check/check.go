@@ -168,13 +168,18 @@ func (c *checker) suspect(needs reach) bool {
 // always is the need of a fault that is outside the language wherever it stands.
 const always = excused
 
-// fault adds a fault at n, and returns it for further details.
-func (c *checker) fault(n syntax.Node, at syntax.Pos, code, hint, format string, args ...any) *syntax.Fault {
+// fault adds a fault at n.
+func (c *checker) fault(n syntax.Node, at syntax.Pos, code, hint, format string, args ...any) {
 	c.faultNodes = append(c.faultNodes, n)
 	c.faults = append(c.faults, syntax.Fault{
 		Code: code, Message: fmt.Sprintf(format, args...), Hint: hint, Line: int(at.Line), Column: int(at.Column),
 	})
-	return &c.faults[len(c.faults)-1]
+}
+
+// toolFault is fault where a tool is concerned.
+func (c *checker) toolFault(t *tool.Tool, n syntax.Node, at syntax.Pos, code, hint, format string, args ...any) {
+	c.fault(n, at, code, hint, format, args...)
+	c.faults[len(c.faults)-1].Tool = t.ID()
 }
 
 // meaning returns what e refers to, looking through variables that are assigned once.

@@ -51,8 +51,8 @@ func (c *checker) leak(rule policy.Flow, leak flow.Leak) {
 	}
 	chain := slices.Concat([]flow.Step{leak.Source.Step}, leak.Chain, []flow.Step{leak.Sink.Step})
 	at := leak.Sink.Outer
-	c.fault(at, at.Position(), codePolicyFlow, hint, "the flow rule %q forbids this: data from %s can %s, by way of %s",
-		rule, source, what, describeChain(chain)).Tool = sink
+	c.toolFault(leak.Sink.Tool, at, at.Position(), codePolicyFlow, hint, "the flow rule %q forbids this: data from %s can %s, by way of %s",
+		rule, source, what, describeChain(chain))
 }
 
 func describeChain(chain []flow.Step) string {

@@ -130,8 +130,8 @@ func (c *checker) index(n *syntax.Index) known {
 	case c.is(k, object.KindList):
 		return c.itemOf(k)
 	case c.is(k, object.KindDict) && (sliced || position.Kind() == value.KindInt) && c.suspect(sure):
-		c.fault(n, n.Index.Position(), codeUnknownField, fieldHint("", k.schema),
-			"this part of the result of %s is an object, not a list", k.tool.ID()).Tool = k.tool.ID()
+		c.toolFault(k.tool, n, n.Index.Position(), codeUnknownField, fieldHint("", k.schema),
+			"this part of the result of %s is an object, not a list", k.tool.ID())
 	}
 	return known{}
 }
@@ -163,7 +163,7 @@ func (c *checker) field(k known, key string, n syntax.Node, at syntax.Pos, stric
 		} else if c.is(k, object.KindStr) {
 			hint, what = "use the text as it is, or read it with json.loads", "is a string, so it has no field"
 		}
-		c.fault(n, at, codeUnknownField, hint, "this part of the result of %s %s %q", k.tool.ID(), what, key).Tool = k.tool.ID()
+		c.toolFault(k.tool, n, at, codeUnknownField, hint, "this part of the result of %s %s %q", k.tool.ID(), what, key)
 	}
 	return known{}
 }

@@ -25,7 +25,7 @@ func (c *checker) mention(n syntax.Node, ref resolve.Ref) {
 	}
 	if g := c.guardOf(t); g.refusal != nil && !g.reported && c.suspect(always) {
 		g.reported = true
-		c.fault(n, n.Position(), codePolicy, refusedHint, "%v", g.refusal).Tool = t.ID()
+		c.toolFault(t, n, n.Position(), codePolicy, refusedHint, "%v", g.refusal)
 	}
 }
 
@@ -64,8 +64,8 @@ func (c *checker) argumentRules(b *binding, constants tool.Args, whole bool) {
 	const hint = "use a value that the rule accepts, or ask the user to change the policy"
 	refuse := func(n syntax.Node, v *schema.Violation) {
 		if c.suspect(always) { // nothing catches a refusal
-			c.fault(n, n.Position(), codePolicyArgument, hint, "the policy refuses %s: by an argument rule, %s",
-				b.tool.ID(), v.Describe()).Tool = b.tool.ID()
+			c.toolFault(b.tool, n, n.Position(), codePolicyArgument, hint, "the policy refuses %s: by an argument rule, %s",
+				b.tool.ID(), v.Describe())
 		}
 	}
 	for _, rule := range c.guardOf(b.tool).rules {
@@ -98,7 +98,7 @@ func (c *checker) policy() {
 	}
 	for _, t := range c.info.Tools {
 		if g := c.guardOf(t); g.refusal != nil && !g.reported {
-			c.fault(nil, syntax.Pos{}, codePolicy, refusedHint, "%v", g.refusal).Tool = t.ID()
+			c.toolFault(t, nil, syntax.Pos{}, codePolicy, refusedHint, "%v", g.refusal)
 		}
 	}
 	if len(c.Policy.DenyFlows) > 0 {

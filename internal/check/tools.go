@@ -77,8 +77,8 @@ func (c *checker) positionalCall(n *syntax.Function) {
 	params := ref.Tool.Params()
 	if len(params) != len(n.Params) {
 		if c.suspect(always) {
-			c.fault(n, n.Pos, codeArity, takes(ref.Tool), "%s needs %s, but gets %d",
-				ref.Tool.ID(), counted(len(params), "argument"), len(n.Params)).Tool = ref.Tool.ID()
+			c.toolFault(ref.Tool, n, n.Pos, codeArity, takes(ref.Tool), "%s needs %s, but gets %d",
+				ref.Tool.ID(), counted(len(params), "argument"), len(n.Params))
 		}
 		return
 	}
@@ -134,8 +134,8 @@ func (c *checker) bindPosition(b *binding, position int, e syntax.Expr) int {
 		return position + 1
 	}
 	if b.faulty = true; c.suspect(always) {
-		c.fault(e, e.Position(), codeSurplusArgument, takes(b.tool), "%s takes at most %s",
-			b.tool.ID(), counted(len(params), "positional argument")).Tool = b.tool.ID()
+		c.toolFault(b.tool, e, e.Position(), codeSurplusArgument, takes(b.tool), "%s takes at most %s",
+			b.tool.ID(), counted(len(params), "positional argument"))
 	}
 	return -1
 }
@@ -145,7 +145,7 @@ func (c *checker) bind(b *binding, name string, at syntax.Pos, e syntax.Expr) {
 	switch isParam := paramOf(t, name) != nil; {
 	case isParam && b.has(name):
 		if b.faulty = true; c.suspect(always) {
-			c.fault(e, at, codeRepeatedArgument, takes(t), "%s gets the argument %s twice", t.ID(), name).Tool = t.ID()
+			c.toolFault(t, e, at, codeRepeatedArgument, takes(t), "%s gets the argument %s twice", t.ID(), name)
 		}
 	case isParam || t.TakesOthers() || t.ValidateArg(name, value.Value{}) == nil:
 		b.arguments = append(b.arguments, argument{name, at, e})
@@ -153,7 +153,7 @@ func (c *checker) bind(b *binding, name string, at syntax.Pos, e syntax.Expr) {
 		if b.faulty = true; c.suspect(always) {
 			near := spell.Nearest(name, paramNames(t))
 			b.meant = append(b.meant, near)
-			c.fault(e, at, codeUnknownArgument, suggestArgument(near)+takes(t), "%s has no argument %s", t.ID(), name).Tool = t.ID()
+			c.toolFault(t, e, at, codeUnknownArgument, suggestArgument(near)+takes(t), "%s has no argument %s", t.ID(), name)
 		}
 	}
 }
@@ -218,7 +218,7 @@ func (c *checker) missing(b *binding, name string) {
 			hint = "did you mean " + name + " where it says " + a.name + "? " + hint
 		}
 	}
-	c.fault(b.call, b.call.Position(), codeMissingArgument, hint, "%s needs the argument %s", b.tool.ID(), name).Tool = b.tool.ID()
+	c.toolFault(b.tool, b.call, b.call.Position(), codeMissingArgument, hint, "%s needs the argument %s", b.tool.ID(), name)
 }
 
 func (c *checker) invalidConstants(b *binding, constants tool.Args, whole bool) {
@@ -226,12 +226,12 @@ func (c *checker) invalidConstants(b *binding, constants tool.Args, whole bool) 
 		if err := b.tool.ValidateArg(field.Name, field.Value); err != nil {
 			if whole = false; c.suspect(maybe) {
 				a := b.find(field.Name)
-				c.fault(a.value, a.value.Position(), codeInvalidArgument, valueHint(b.tool, field, err), "%v", err).Tool = b.tool.ID()
+				c.toolFault(b.tool, a.value, a.value.Position(), codeInvalidArgument, valueHint(b.tool, field, err), "%v", err)
 			}
 		}
 	}
 	if whole && c.suspect(maybe) {
-		c.fault(b.call, b.call.Position(), codeInvalidArgument, takes(b.tool), "%v", b.tool.Validate(constants)).Tool = b.tool.ID()
+		c.toolFault(b.tool, b.call, b.call.Position(), codeInvalidArgument, takes(b.tool), "%v", b.tool.Validate(constants))
 	}
 }
 

@@ -25,14 +25,14 @@ func (a *analysis) builtin(module, name string, s *site, changes bool) {
 // are as [analysis.plain] says, but for those that have a model.
 func isPlain(owner string) bool {
 	switch owner {
-	case "str", "bytes", "int", "float", "bool", "base64", "calendar", "datetime", "decimal", "hashlib", "json", "math", "re",
-		"string", "time", "unicodedata", "urllib.parse", "zoneinfo":
+	case "str", "bytes", "int", "float", "bool", "base64", "calendar", "datetime", "decimal", "hashlib", "html", "json", "math", "re",
+		"string", "textwrap", "time", "unicodedata", "urllib.parse", "zoneinfo":
 		return true
 	}
 	return false
 }
 
-//nolint:gocyclo // a table
+// modelOf returns the model of module.name, or nil.
 func modelOf(name string) model {
 	switch name {
 	case "builtins.abs", "builtins.ascii", "builtins.bin", "builtins.chr", "builtins.divmod", "builtins.float", "builtins.format",

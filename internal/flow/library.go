@@ -12,19 +12,20 @@ import (
 
 // constant returns a value of the library.
 func (a *analysis) constant(v rt.Value) *node {
-	var identity any
 	var call func(*site)
-	if f, ok := values.As[*rt.Func](v); ok {
-		identity, call = f, func(s *site) { a.callFunc(f, s) }
-	} else if t, ok := values.As[*rt.Type](v); ok {
-		identity, call = t, func(s *site) { a.callType(t, s) }
-	} else if m, ok := values.As[*rt.Module](v); ok {
-		identity = m
-	} else if v.Kind() <= values.KindBytes {
-		return nil
-	} else {
-		identity, call = v, func(s *site) { a.wild(s, nil, true) }
+	switch known := v.Object().(type) {
+	case *rt.Func:
+		call = func(s *site) { a.callFunc(known, s) }
+	case *rt.Type:
+		call = func(s *site) { a.callType(known, s) }
+	case *rt.Module:
+	default:
+		if !rt.Callable(v) {
+			return a.data()
+		}
+		call = func(s *site) { a.wild(s, nil, true) }
 	}
+	identity := v.Object()
 	if a.constants[identity] == nil {
 		o := a.newObject(kindFunction)
 		o.value, o.call = v, call
@@ -155,6 +156,7 @@ func (a *analysis) newWild(s *site) *object {
 	back.arguments = arguments{spread: pool, more: a.holding(w)}
 	back.pc, back.result, back.within = a.mix(pool), pool, w
 	a.watch(pool, func(o *object) {
+		o.depth = maxDataDepth // its parts would all mix here anyway
 		a.copy(pool, a.view(o, all), a.view(o, keys))
 		if o.drive != nil {
 			a.taint(o.drive, pool)

@@ -32,13 +32,14 @@ type object struct {
 	call  func(*site) // set if it can be called
 	value rt.Value    // set for a constant of the library
 
-	views       []view
-	viewIndex   map[selector]*node
-	deep, touch *node
-	depth       int  // of a part of data
-	special     bool // a copy behaves as it does, unlike a plain dict
-	stirred     bool
-	change      func() // for a wild object: it may from now on change all that it holds
+	views        []view
+	viewIndex    map[selector]*node
+	deep, touch  *node
+	root         *object // the data that it is a part of
+	depth, parts int     // how deep in root it lies, and how many parts it is the root of
+	special      bool    // a copy behaves as it does, unlike a plain dict
+	stirred      bool
+	change       func() // for a wild object: it may from now on change all that it holds
 }
 
 type view struct {
@@ -107,16 +108,23 @@ func (a *analysis) cell(o *object, name string) *node {
 	return o.fields[name]
 }
 
-// addPart gives n an object for one part of o, if o is data. Deep parts are not told apart.
+const maxDataDepth = 3
+
+// addPart gives n an object for one part of o, if o is data. Where there is no
+// room for more, the part is not told apart from o.
 func (a *analysis) addPart(o *object, n *node) {
-	const maxDepth = 3
+	const maxParts = 48
+	if o.root == nil {
+		o.root = o
+	}
 	switch {
 	case o.kind != kindData:
-	case o.depth == maxDepth:
+	case o.depth == maxDataDepth || o.root.parts == maxParts:
 		a.add(n, o)
 	default:
 		inner := a.newObject(kindData)
-		inner.depth = o.depth + 1
+		inner.root, inner.depth = o.root, o.depth+1
+		o.root.parts++
 		a.add(n, inner)
 	}
 }
