@@ -158,7 +158,7 @@ func (n *narrower) returned(body []syntax.Stmt) syntax.Expr {
 			return n.returned(body[1:])
 		}
 	case *syntax.If:
-		if is[*syntax.Return](s.Body[0]) {
+		if is[*syntax.Return](s.Body[0]) && len(body) < syntax.MaxDepth {
 			return &syntax.Conditional{Pos: s.Pos, Condition: s.Condition, True: n.returned(s.Body), False: n.returned(slices.Concat(s.Else, body[1:]))}
 		}
 	}
