@@ -60,6 +60,9 @@ linters:
       # A dispatch loop is one long switch, and slower in any other form.
       - path: ^internal/vm/
         linters: [funlen, gocyclo]
+      # Node documents its method Type once, for all nodes.
+      - path: ^syntax/types\.go
+        linters: [revive]
       # Tables of cases are long.
       - path: _test\.go
         linters: [funlen, gocyclo]

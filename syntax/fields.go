@@ -28,7 +28,7 @@ const (
 const maxFields = 6
 
 // fieldsOf appends the fields of a node or a part to fs, in the order of JSON.
-func fieldsOf(fs []field, n any) []field {
+func fieldsOf(fs []field, n any) []field { //nolint:gocyclo,funlen // a table with a row for each type
 	switch n := n.(type) {
 	case *Literal:
 		return append(fs, field{"value", &n.Value, 0})

@@ -89,12 +89,13 @@ func parsePlan(src string, margin int, tokens *[]scan.Token) (program *Program, 
 		switch e := recover().(type) {
 		case nil:
 		case scan.Error:
-			program, faults = nil, append(p.faults, faultAt(Pos(e.Pos), codeSyntax, e.Message, e.Hint))
+			p.faults = append(p.faults, faultAt(Pos(e.Pos), codeSyntax, e.Message, e.Hint))
 		case Fault:
-			program, faults = nil, append(p.faults, e)
+			p.faults = append(p.faults, e)
 		default:
 			panic(e)
 		}
+		faults = p.faults
 	}()
 	if tokens != nil {
 		p.OnComment = p.record

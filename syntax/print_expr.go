@@ -89,11 +89,12 @@ func (p *printer) expr(e Expr, least precedence) {
 func (p *printer) primary(e Expr) {
 	switch e := e.(type) {
 	case *Variable:
-		if scan.Keyword(e.Name) != scan.Name {
+		switch {
+		case scan.Keyword(e.Name) != scan.Name:
 			p.unprintable = e
-		} else if p.inAnnotation && e.Name == "Ellipsis" {
+		case p.inAnnotation && e.Name == "Ellipsis":
 			p.write("...")
-		} else {
+		default:
 			p.write(e.Name)
 		}
 	case *Attribute:

@@ -45,7 +45,7 @@ func TestAgainstCPython(t *testing.T) {
 	for _, src := range sources {
 		p, err := ParsePlan(src)
 		if err != nil {
-			if f := err.(Faults)[0]; f.Code != codeUnsupported && !strings.Contains(f.Message, "surrogate") && !strings.Contains(f.Message, "relative") {
+			if f := faultsOf(t, src)[0]; f.Code != codeUnsupported && !strings.Contains(f.Message, "surrogate") && !strings.Contains(f.Message, "relative") {
 				t.Errorf("%s\n%v", src, err)
 			}
 			continue

@@ -87,11 +87,12 @@ func (l *lowerer) functionBody(b *syntax.Block) []syntax.Stmt {
 		case *syntax.Def:
 			depth++
 		case *syntax.Declare:
-			if !n.Global {
+			switch {
+			case !n.Global:
 				return n
-			} else if depth == 0 {
+			case depth == 0:
 				return &syntax.Pass{}
-			} else if depth > 1 {
+			case depth > 1:
 				l.refuse(n, "global in a nested function of this block")
 			}
 			globals = append(globals, n.Names...)

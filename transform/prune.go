@@ -44,8 +44,10 @@ func removeUnreachable(p *syntax.Program) (*syntax.Program, []Change, error) {
 		}
 		return true
 	}
-	for i := 0; i < len(pending); i++ {
-		syntax.Walk(pending[i], reach)
+	for len(pending) > 0 {
+		next := pending[0]
+		pending = pending[1:]
+		syntax.Walk(next, reach)
 	}
 	var log changes
 	var kept []*syntax.Definition

@@ -25,8 +25,10 @@ func removeUnused(tools *tool.Set) Pass {
 		tree, c := catalogued(p, tools)
 		s := &sweeper{catalogue: c, live: map[string]bool{"main": true}, waiting: map[string][]syntax.Stmt{}}
 		s.mark(tree, false)
-		for i := 0; i < len(s.pending); i++ {
-			s.mark(s.pending[i], true)
+		for len(s.pending) > 0 {
+			next := s.pending[0]
+			s.pending = s.pending[1:]
+			s.mark(next, true)
 		}
 		dead := map[syntax.Stmt][]syntax.Stmt{}
 		for _, list := range s.waiting {

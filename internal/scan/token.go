@@ -121,7 +121,7 @@ type Error struct {
 }
 
 // Keyword returns the kind of a reserved word, and [Name] for any other.
-func Keyword(word string) Kind {
+func Keyword(word string) Kind { //nolint:gocyclo // a table, which is faster as a switch than as a map
 	switch word {
 	case "False":
 		return False
