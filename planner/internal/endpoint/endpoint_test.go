@@ -175,7 +175,7 @@ func TestTimeOutAndCancellation(t *testing.T) {
 func TestStreams(t *testing.T) {
 	eachProvider(t, func(t *testing.T, p provider) {
 		stream := func(events []string) response { return ok(strings.Join(events, "\n\n") + "\n\n") }
-		broken := append(p.events[:1:1], event("error", `"error":{"type":"overloaded_error","message":"Overloaded"}`))
+		broken := []string{p.events[0], event("error", `"error":{"type":"overloaded_error","message":"Overloaded"}`)}
 		model, _ := p.start(t, stream(p.events), stream(p.events[:2]), stream(broken))
 		var pieces []string
 		req := question()
