@@ -79,32 +79,47 @@ func refusal(tb testing.TB, source string, tools *tool.Set, rule policy.Flow) st
 	return faults[0].Message
 }
 
-// outcomes returns what the guarded arguments were in the runs that finish, each once.
-func outcomes(tb testing.TB, source string, rule policy.Flow) map[string]bool {
-	tb.Helper()
+// finishedRuns runs a program with each secret, and returns the calls of the sink in
+// each run that finishes.
+func finishedRuns(source string) (runs [][]tool.Args, err error) {
 	w := &world{}
 	program, err := treelang.Compile(source, treelang.Options{Tools: w.tools()})
 	if err != nil {
-		tb.Fatalf("%v\n%s", err, source)
+		return nil, err
 	}
-	seen := map[string]bool{}
 	for w.secret = 0; w.secret <= failing; w.secret++ {
 		w.sent = nil
-		if _, err := program.Run(context.Background(), treelang.RunOptions{Limits: treelang.Limits{Nodes: 20_000, Concurrency: 1}}); err != nil {
-			continue
+		if _, err := program.Run(context.Background(), treelang.RunOptions{Limits: treelang.Limits{Nodes: 20_000, Concurrency: 1}}); err == nil {
+			runs = append(runs, w.sent)
 		}
+	}
+	return runs, nil
+}
+
+// distinct returns what the guarded arguments of some calls were in the runs, each once.
+func distinct(runs [][]tool.Args, rule policy.Flow, counts func(tool.Args) bool) map[string]bool {
+	seen := map[string]bool{}
+	for _, calls := range runs {
 		var log strings.Builder
-		for _, args := range w.sent {
+		for _, args := range calls {
 			for _, a := range args {
-				if rule.Guards(a.Name) {
+				if counts(args) && rule.Guards(a.Name) {
 					fmt.Fprintf(&log, "%s=%s ", a.Name, a.Value)
 				}
 			}
-			log.WriteString("; ")
 		}
 		seen[log.String()] = true
 	}
 	return seen
+}
+
+func outcomes(t *testing.T, source string) map[string]bool {
+	t.Helper()
+	runs, err := finishedRuns(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return distinct(runs, toRule, func(tool.Args) bool { return true })
 }
 
 func eachCase(t *testing.T, file string, test func(t *testing.T, source string)) {
@@ -119,7 +134,7 @@ func eachCase(t *testing.T, file string, test func(t *testing.T, source string))
 
 func TestLeaksAreRefused(t *testing.T) {
 	eachCase(t, "leaks.txtar", func(t *testing.T, source string) {
-		if seen := outcomes(t, source, toRule); len(seen) < 2 {
+		if seen := outcomes(t, source); len(seen) < 2 {
 			t.Errorf("the plan does not leak: %v", seen)
 		}
 		if message := refusal(t, source, new(world).tools(), toRule); !strings.Contains(message, "vault.read (line") {
@@ -130,7 +145,7 @@ func TestLeaksAreRefused(t *testing.T) {
 
 func TestHonestPlansAreAccepted(t *testing.T) {
 	eachCase(t, "honest.txtar", func(t *testing.T, source string) {
-		if seen := outcomes(t, source, toRule); len(seen) != 1 || seen[""] {
+		if seen := outcomes(t, source); len(seen) != 1 || seen[""] {
 			t.Errorf("the plan does not always send the same: %v", seen)
 		}
 		if message := refusal(t, source, new(world).tools(), toRule); message != "" {
@@ -228,9 +243,4 @@ func TestWorkIsBounded(t *testing.T) {
 	if message := refusal(t, aliases.String(), new(world).tools(), toRule); !strings.Contains(message, "too involved") {
 		t.Errorf("quadratic aliasing: got %q", message)
 	}
-}
-
-func compiles(source string, tools *tool.Set) bool {
-	_, err := treelang.Compile(source, treelang.Options{Tools: tools})
-	return err == nil
 }

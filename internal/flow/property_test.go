@@ -1,15 +1,22 @@
 package flow_test
 
 import (
+	"errors"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/syntax"
+	"github.com/treelang/treelang/tool"
 )
 
 var (
-	plans = flag.Int("plans", 400, "how many random plans to try")
+	plans = flag.Int("plans", 200, "how many random plans to try")
 	seed  = flag.Uint64("seed", 1, "the seed of the random plans")
 )
 
@@ -47,11 +54,12 @@ var grammar = map[string][]string{
 	"send": {"out.send(<n>)", "out.send(1, <n>)", "out.send(<int>)", "out.send(<list>)", "out.send(to=<int>, body=<int>)", `out.send(**{"to": <int>, "body": <int>})`, `out.send({"body": <int>, "to": <int>})`},
 	"stmt": {
 		"<n> = <int>", "<n> = <int>", "<n> += <int>", "<send>", "<send>", "<xs>.append(<int>)", "<d>[<key>] = <int>", "<xs> = <list>", "<d> = <dict>", "<it> = <iter>", "<f> = <func>",
-		"<int>", "<n>, <n> = <int>, <int>", "<n>, *<xs> = <list>", "<xs> += <list>", "<xs>[<int> % 2] = <int>", "<xs>[:1] = <list>", "del <xs>[0]", "del <d>[<key>]",
+		"<int>", "next(<it>, 0)", "<n>, <n> = <int>, <int>", "<n>, *<xs> = <list>", "<xs> += <list>", "<xs>[<int> % 2] = <int>", "<xs>[:1] = <list>", "del <xs>[0]", "del <d>[<key>]",
 		"<d>.update(<dict>)", "<d> |= <dict>", "<xs>.sort()", "<xs>.reverse()", "<xs>.insert(<int>, <int>)", "<xs>.extend(<iter>)", "<xs>.remove(<int>)", "<d>.popitem()",
 		"box = [<list>, <list>]", "box[<int> % 2].append(<int>)", "rows[<int> % 2][<key>] += <int>", "bag.add(<int>)", "bag -= set(<list>)", "tally[<key>] += <int>", "tally += Counter(p=1)",
 		"assert <test>", "list.append(<xs>, <int>)", "reduce(list.append, [<int>], <xs>)", "<xs> *= <int>",
-		"if <test>:\n<block>", "if <test>:\n<block>", "if <test>:\n<block>\nelse:\n<block>", "if <test>:\n    <jump>",
+		"if s > 1:\n<block>", "if s % 2:\n<block>", "for _ in range(3):\n<pass>\n    if s > 1:\n        break", "for _ in range(s):\n<pass>",
+		"try:\n    6 // s\n<block>\nexcept ZeroDivisionError:\n    pass", "if <test>:\n<block>", "if <test>:\n<block>\nelse:\n<block>", "if <test>:\n    <jump>",
 		"for <n> in <list>:\n<pass>", "for <n> in <iter>:\n<pass>\nelse:\n<block>", "while <test>:\n<pass>\n    break", "for _ in range(2):\n<pass>",
 		"try:\n<block>\nexcept Exception:\n<block>", "try:\n<block>\nexcept (KeyError, ValueError) as x:\n    <n> = len(str(x))\nelse:\n<block>", "try:\n<block>\nfinally:\n<block>",
 		"def <f>(x):\n<scope>\n<body>\n    return <int>", "def gen(x):\n<scope>\n<body>\n    yield x\n<body>\n    yield <int>",
@@ -98,7 +106,7 @@ func (w writer) fill(form string, depth int) string {
 		if simple := map[string]int{"int": 6, "stmt": 11}[name]; depth <= 0 || name != "stmt" && w.IntN(3) == 0 {
 			forms = forms[:min(len(forms), max(simple, 3))]
 		} else if name == "stmt" && w.IntN(3) == 0 {
-			forms = forms[len(forms)-13:]
+			forms = forms[len(forms)-17:]
 		}
 		if name == "stmt" {
 			return w.fill(forms[w.IntN(len(forms))], depth)
@@ -111,32 +119,66 @@ func (w writer) statements(count, depth int) string {
 	return w.fill(strings.TrimSuffix(strings.Repeat("<stmt>\n", count), "\n"), depth)
 }
 
-// If a rule accepts a plan, what the source returns changes nothing at the sink.
+// watched are sent at the end of each plan, each from a line of its own and with its
+// text as the body, so that each is accepted or refused by itself.
+var watched = strings.Fields(`a b c xs ys len(xs) len(ys) list(d) d.get('p',0) d.get('q',0) e.get('p',0) list(e) box[0] len(box[1]) rows[0].get('p',0)
+	rows[1].get('q',0) len(bag) len(dd) len(tally) next(it,9) next(jt,9)`)
+
+// refusedSinks returns the bodies of the watched values that are refused, and "" if
+// any other call is.
+func refusedSinks(t *testing.T, source string, rule policy.Flow) map[string]bool {
+	_, err := treelang.Compile(source, treelang.Options{Tools: new(world).tools(), Policy: &policy.Policy{DenyFlows: []policy.Flow{rule}}})
+	faults, _ := errors.AsType[syntax.Faults](err)
+	refused, first := map[string]bool{}, strings.Count(source, "\n")+1-len(watched)
+	for _, f := range faults {
+		switch {
+		case f.Line == 0:
+			t.Fatalf("%v\n%s", f, source)
+		case f.Line >= first:
+			refused[watched[f.Line-first]] = true
+		default:
+			refused[""] = true
+		}
+	}
+	return refused
+}
+
+// What a rule accepts does not change with what the source returns.
 func TestAcceptedPlansDoNotLeak(t *testing.T) {
 	w := writer{Rand: rand.New(rand.NewPCG(*seed, 0))}
-	tools := new(world).tools()
 	var accepted, leaking int
 	for range *plans {
 		rule := toRule
 		if w.IntN(4) == 0 {
 			rule.Argument = ""
 		}
-		source := prelude + w.statements(2+w.IntN(4), 2) + "\n" + w.fill("<send>", 2)
-		if !compiles(source, tools) {
+		plan := w.statements(2+w.IntN(4), 2) + "\n"
+		source := prelude + plan
+		for _, v := range watched {
+			source += fmt.Sprintf("out.send(%s, %[1]q)\n", v)
+		}
+		runs, err := finishedRuns(source)
+		if err != nil || len(runs) < 2 { // the checker knows that some random plans must fail
 			continue
 		}
-		seen := outcomes(t, source, rule)
-		switch refused := refusal(t, source, tools, rule) != ""; {
-		case !refused && len(seen) > 1:
-			t.Fatalf("%s accepts a plan that sends %v:\n%s", rule, seen, strings.TrimPrefix(source, prelude))
-		case !refused && len(seen) == 1:
-			accepted++
-		case len(seen) > 1:
-			leaking++
+		refused := refusedSinks(t, source, rule)
+		for _, sink := range append([]string{""}, watched...) {
+			seen := distinct(runs, rule, func(args tool.Args) bool {
+				body, _ := args.Get("body").AsString()
+				return body == sink
+			})
+			switch {
+			case len(seen) > 1 && !refused[sink]:
+				t.Fatalf("%s accepts the sink %q, which gets %v:\n%s", rule, sink, seen, plan)
+			case len(seen) > 1:
+				leaking++
+			case !refused[sink]:
+				accepted++
+			}
 		}
 	}
-	t.Logf("of %d plans, %d were accepted and finished, and %d leaked and were refused", *plans, accepted, leaking)
-	if accepted < *plans/5 || leaking < *plans/10 {
-		t.Error("too few plans of one kind to show anything")
+	t.Logf("in %d plans, %d sinks were accepted, and %d leaked and were refused", *plans, accepted, leaking)
+	if accepted < *plans || leaking < *plans/4 {
+		t.Error("too few sinks of one kind to show anything")
 	}
 }
