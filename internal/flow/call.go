@@ -192,7 +192,7 @@ func (a *analysis) enter(c *closure, s *site) {
 	if generates {
 		caught = c.outer.unit.catches
 	}
-	act := a.activate(activationKey{c, caught}, s.frame.activation, generates)
+	act := a.activate(activationKey{c, caught}, s, generates)
 	a.taint(act.pc, s.pc)
 	if s.failed != nil { // the arguments may not fit
 		a.taint(act.pc, s.spread, a.size(s.more))
@@ -207,10 +207,10 @@ func (a *analysis) enter(c *closure, s *site) {
 	a.fails(s, act.failed)
 }
 
-// activate returns the copy of a function for a call from caller.
-func (a *analysis) activate(key activationKey, caller *activation, generates bool) *activation {
+// activate returns the copy of a function for a call at s.
+func (a *analysis) activate(key activationKey, s *site, generates bool) *activation {
 	const maxDepth = 24
-	recursion := 0
+	caller, recursion := s.frame.activation, 0
 	for up := caller; up != nil; up = up.caller {
 		if up.key == key {
 			return up
@@ -219,7 +219,7 @@ func (a *analysis) activate(key activationKey, caller *activation, generates boo
 			recursion++
 		}
 	}
-	shares := recursion > 1 || caller.depth >= maxDepth || a.work > a.budget/4
+	shares := recursion > 1 || s.within != nil || caller.depth >= maxDepth || a.work > a.budget/4
 	if act := a.shared[key]; shares && act != nil {
 		return act
 	}

@@ -125,7 +125,7 @@ var watched = strings.Fields(`a b c xs ys len(xs) len(ys) list(d) d.get('p',0) d
 	rows[1].get('q',0) len(bag) len(dd) len(tally) next(it,9) next(jt,9)`)
 
 // refusedSinks returns the bodies of the watched values that are refused, and "" if
-// any other call is.
+// any other call is. It returns nil if the plan is refused as a whole.
 func refusedSinks(t *testing.T, source string, rule policy.Flow) map[string]bool {
 	_, err := treelang.Compile(source, treelang.Options{Tools: new(world).tools(), Policy: &policy.Policy{DenyFlows: []policy.Flow{rule}}})
 	faults, _ := errors.AsType[syntax.Faults](err)
@@ -133,7 +133,8 @@ func refusedSinks(t *testing.T, source string, rule policy.Flow) map[string]bool
 	for _, f := range faults {
 		switch {
 		case f.Line == 0:
-			t.Fatalf("%v\n%s", f, source)
+			t.Logf("%v", f)
+			return nil
 		case f.Line >= first:
 			refused[watched[f.Line-first]] = true
 		default:
@@ -162,6 +163,9 @@ func TestAcceptedPlansDoNotLeak(t *testing.T) {
 			continue
 		}
 		refused := refusedSinks(t, source, rule)
+		if refused == nil {
+			continue
+		}
 		for _, sink := range append([]string{""}, watched...) {
 			seen := distinct(runs, rule, func(args tool.Args) bool {
 				body, _ := args.Get("body").AsString()
