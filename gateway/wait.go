@@ -12,8 +12,12 @@ import (
 	"github.com/treelang/treelang/value"
 )
 
-// heartbeat is how often a client that asked for progress hears of a quiet run.
-const heartbeat = 2 * time.Second
+const (
+	heartbeat = 2 * time.Second // how often a client that asked for progress hears of a quiet run
+	// resentAfter is the age of a call from which an equal one is taken for the same call,
+	// sent again by a client that gave up without a word. Sooner, it is meant twice.
+	resentAfter = 10 * time.Second
+)
 
 // unanswered is shelved under a request's digest until the client has had the run's ending.
 type unanswered struct {
@@ -56,7 +60,7 @@ func (g *Gateway) await(ctx context.Context, req *request, r *run) *mcp.CallTool
 	patience, beat := time.NewTimer(g.opts.Patience), time.NewTicker(heartbeat)
 	defer patience.Stop()
 	defer beat.Stop()
-	progress := progressOf(ctx, req, r)
+	progress, aged := progressOf(ctx, req, r), time.After(resentAfter)
 	for {
 		if reply := g.pose(ctx, req, r); reply != nil {
 			return reply
@@ -76,10 +80,12 @@ func (g *Gateway) await(ctx context.Context, req *request, r *run) *mcp.CallTool
 			progress(report)
 		case <-beat.C:
 			progress("")
+		case <-aged:
+			g.detach(r, false)
 		case <-patience.C:
 			return g.stillRunning(r)
 		case <-ctx.Done():
-			r.cancel()
+			defer r.cancel() // after the record of it, which a call that is sent again must find
 			if writes(r.job.Program.Tools()) {
 				g.detach(r, true)
 			} else {
