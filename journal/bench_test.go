@@ -40,38 +40,46 @@ func TestMain(m *testing.M) {
 }
 
 // BenchmarkStdio makes 1,000 read-only calls without the journal and with it, by turns,
-// and reports the median of what the journal adds. That includes opening and closing its file.
+// and reports the median of what the journal adds: with its file open, as in the gateway,
+// and with opening and closing the file too, as in one command.
 func BenchmarkStdio(b *testing.B) {
 	const source = "len([s.echo(n) for n in range(1000)])"
 	server := mcptool.Server{Name: "s", Command: must(os.Executable()), Env: map[string]string{serveVariable: "true"}}
 	pool := must(mcptool.Connect(b.Context(), []mcptool.Server{server}, nil))
 	defer pool.Close()
 	job := journal.Job{Program: must(treelang.Compile(source, treelang.Options{Tools: tool.NewSet(pool.Tools()...)})), Source: source}
-	path := filepath.Join(b.TempDir(), "journal.db")
+	open, path := journal.New(filepath.Join(b.TempDir(), "journal.db"), journal.Options{}), filepath.Join(b.TempDir(), "journal.db")
+	defer open.Close()
 
 	plain := func() { must(job.Program.Run(b.Context(), job.Options)) }
-	journalled := func() {
-		store := journal.New(path, journal.Options{})
-		defer store.Close()
+	execute := func(store *journal.Store) {
 		run := store.Start()
 		defer run.Close()
 		must(run.Execute(b.Context(), job))
+	}
+	warm := func() { execute(open) }
+	cold := func() {
+		store := journal.New(path, journal.Options{})
+		defer store.Close()
+		execute(store)
 	}
 	seconds := func(work func()) float64 {
 		began := time.Now()
 		work()
 		return time.Since(began).Seconds()
 	}
-	journalled()
-	var times, ratios []float64
+	warm()
+	cold()
+	var times, warmRatios, coldRatios []float64
 	for b.Loop() {
-		base := seconds(plain)
-		times, ratios = append(times, base), append(ratios, seconds(journalled)/base)
+		withOpen, base := seconds(warm), seconds(plain)
+		times, warmRatios, coldRatios = append(times, base), append(warmRatios, withOpen/base), append(coldRatios, seconds(cold)/base)
 	}
 	median := func(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(xs)/2] }
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(1000*median(times), "ms-without")
-	b.ReportMetric(100*(median(ratios)-1), "%-added")
+	b.ReportMetric(100*(median(warmRatios)-1), "%-added")
+	b.ReportMetric(100*(median(coldRatios)-1), "%-added-with-opening")
 }
 
 // BenchmarkCall gives the journal's own cost for one call of a tool that takes no time.
