@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,7 @@ type keeper struct {
 	run       *journal.Run
 	telemetry telemetry.Options
 	flush     func()
+	release   func() // lets go of the run and the store, once
 }
 
 // keep returns the keeper of a new run. The caller must close it.
@@ -64,6 +66,10 @@ func (a *app) keep(ctx context.Context, f *keepFlags) (*keeper, error) {
 // keepRun returns the keeper of a run of store. It takes both over, even if it fails.
 func (a *app) keepRun(ctx context.Context, f *keepFlags, store *journal.Store, run *journal.Run) (*keeper, error) {
 	k := &keeper{app: a, flags: f, store: store, run: run, flush: func() {}}
+	k.release = sync.OnceFunc(func() {
+		run.Close()
+		_ = store.Close() // all is committed; what is left is tidying that the next process can do
+	})
 	if f.report != "" {
 		if err := checkWritable(f.report); err != nil {
 			k.close()
@@ -78,12 +84,11 @@ func (a *app) keepRun(ctx context.Context, f *keepFlags, store *journal.Store, r
 }
 
 func (k *keeper) close() {
-	k.run.Close()
-	_ = k.store.Close() // all is committed; what is left is tidying that the next process can do
+	k.release()
 	k.flush()
 }
 
-// attach makes j run under the keeper. base has the settings that j does not know.
+// attach makes j the keeper's one execution. base has the settings that j does not know.
 func (k *keeper) attach(j *job, base journal.Job) {
 	base.Program, base.Source, base.Policy = j.program, j.src.text, j.policy
 	base.Title = cmp.Or(j.src.tree.Name, filepath.Base(j.src.name))
@@ -93,6 +98,7 @@ func (k *keeper) attach(j *job, base journal.Job) {
 			return k.observed(ctx, options, j.program.Run)
 		}
 		base.Options = options
+		defer func() { go k.release() }() // closing the file waits for the disk: let the servers end meanwhile
 		return k.execute(ctx, base)
 	}
 }
