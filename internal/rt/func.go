@@ -98,8 +98,9 @@ type Script struct {
 	Source string
 	// Uses are further functions, which Source calls by their names.
 	Uses []*Func
-	// Resumes marks a generator that outlives an exception, as map does. It then starts
-	// again from its top, so it keeps all its state in parameters that no closure reads.
+	// Resumes marks a generator that asks its sources again after it has ended or
+	// raised, as map and zip do. It then starts from its top, so it keeps all its state
+	// in parameters that no closure reads.
 	Resumes bool
 
 	once     sync.Once

@@ -189,13 +189,13 @@ func (m *Machine) hasCaller(t *Task) bool {
 // leave returns v from the top frame.
 func (m *Machine) leave(t *Task, v Value) error {
 	last := !m.hasCaller(t) // which may move the frames
-	isGenerator := t.top().fn.code.Generator
+	left := *t.top()
 	m.pop(t)
 	switch {
 	case last:
 		t.result = v
-	case isGenerator:
-		return m.finish(t, v)
+	case left.fn.code.Generator:
+		return m.finish(t, left, v)
 	default:
 		t.deliver(v)
 	}

@@ -116,34 +116,25 @@ func (m *Machine) yield(t *Task, v Value) error {
 	return nil
 }
 
-// finish ends the generator whose frame has just been popped.
-func (m *Machine) finish(t *Task, result Value) error {
+// finish ends the generator whose frame f has just been popped, or puts one that
+// resumes back at its start.
+func (m *Machine) finish(t *Task, f frame, result Value) error {
 	g, err := m.consumed(t)
-	if err == nil {
-		g.state, g.result, g.regs = finished, result, nil
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// MarkResuming makes the generators of a script's function outlive exceptions.
-func MarkResuming(function Value) { function.Object().(*Function).code.Resumes = true }
-
-// abandon ends the generator whose frame f an exception has just left, or puts one
-// that resumes back at its start.
-func (m *Machine) abandon(t *Task, f frame) error {
-	code := f.fn.code
-	if !code.Resumes {
-		return m.finish(t, object.None)
-	}
-	params := t.regs[f.base : f.base+code.Params]
-	g, err := m.consumed(t)
-	if err == nil {
-		clear(g.regs[copy(g.regs, params):])
+	if code := f.fn.code; code.Resumes {
+		clear(g.regs[copy(g.regs, t.regs[f.base:f.base+code.Params]):])
 		unset(g.regs[code.Params:code.Locals])
 		g.pc, g.state = 0, suspended
+	} else {
+		g.state, g.result, g.regs = finished, result, nil
 	}
-	return err
+	return nil
 }
+
+// MarkResuming makes the generators of a script's function outlive their end and exceptions.
+func MarkResuming(function Value) { function.Object().(*Function).code.Resumes = true }
 
 var (
 	drainAll = &rt.Script{Source: `

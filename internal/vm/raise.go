@@ -116,7 +116,7 @@ func (m *Machine) raise(t *Task, err error) error {
 		m.pop(t)
 		switch {
 		case code.Generator:
-			if err := m.abandon(t, left); err != nil {
+			if err := m.finish(t, left, object.None); err != nil {
 				return m.failure(t, err)
 			}
 			if x.Class.Extends(rt.StopIteration) {

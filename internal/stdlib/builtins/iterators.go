@@ -24,8 +24,9 @@ func iteratorFuncs() []*rt.Func {
 
 var callUntil = &rt.Script{Resumes: true, Source: `
 def iter(function, sentinel):
-    while (item := function()) != sentinel:
+    while function is not None and (item := function()) != sentinel:
         yield item
+    function = None
 `}
 
 func iterate(e *rt.Env, args []Value) (Value, error) {
