@@ -61,8 +61,7 @@ func compile(tree *syntax.Program, opts Options, faults syntax.Faults) (*Program
 	info, unresolved := resolve.Program(tree, resolve.Options{Library: stdlib.Library(), Tools: opts.Tools})
 	p := &Program{run.Program{Tree: tree, Info: info, Set: opts.Tools, Policy: opts.Policy}}
 	if faults = slices.Concat(faults, unresolved, check.Program(tree, info, p.checkOptions())); len(faults) > 0 {
-		check.Sort(faults)
-		return nil, faults
+		return nil, check.Sort(faults)
 	}
 	p.p.Link()
 	return p, nil

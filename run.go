@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"math"
 	"time"
 
 	"github.com/treelang/treelang/internal/run"
@@ -67,12 +66,12 @@ func (p *Program) Run(ctx context.Context, opts RunOptions) (Result, error) {
 	if faults := p.checkRun(&opts); len(faults) > 0 {
 		return Result{}, faults
 	}
-	limits := opts.Limits
+	const unlimited = 1 << 50 // never reached, and far from overflow
+	limits := opts.Limits.WithDefaults()
 	settings := run.Options{
 		Inputs: opts.Inputs, Collect: opts.Collect, ShareReads: opts.ShareReads, Log: opts.Log, Journal: opts.Journal,
-		Nodes: cmp.Or(limits.Nodes, math.MaxInt64/2), Depth: limits.Depth, CallDepth: cmp.Or(limits.CallDepth, 10_000),
-		ToolCalls: cmp.Or(limits.ToolCalls, 10_000), Concurrency: cmp.Or(limits.Concurrency, 16),
-		Memory: min(cmp.Or(limits.Memory, 512<<20), 1<<50), Timeout: cmp.Or(limits.Timeout, 10*time.Minute),
+		Nodes: min(cmp.Or(limits.Nodes, unlimited), unlimited), Memory: min(limits.Memory, unlimited), Timeout: limits.Timeout,
+		Depth: limits.Depth, CallDepth: limits.CallDepth, ToolCalls: limits.ToolCalls, Concurrency: limits.Concurrency,
 		MaxAttempts: opts.Retry.MaxAttempts, RetryDelay: cmp.Or(opts.Retry.Delay, 100*time.Millisecond),
 	}
 	if observe := opts.Observe; observe != nil {

@@ -75,6 +75,7 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 	group("Look back and go on",
 		newRunsCommand,
 		newResumeCommand,
+		newWorkerCommand,
 	)
 	group("Serve tools",
 		newServeCommand,

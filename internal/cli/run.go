@@ -8,8 +8,9 @@ import (
 
 func newRunCommand(a *app) *cobra.Command {
 	var (
-		flags runFlags
-		keep  keepFlags
+		flags   runFlags
+		keep    keepFlags
+		cluster clusterFlags
 	)
 	cmd := &cobra.Command{
 		Use:     "run [FILE]",
@@ -31,6 +32,9 @@ The exit code is 2 if the program was refused before any call, and 3 if it faile
 			if err != nil {
 				return err
 			}
+			if cluster.address != "" {
+				return a.runOnCluster(ctx, src, &flags, &cluster)
+			}
 			k, err := a.keep(ctx, &keep)
 			if err != nil {
 				return err
@@ -46,5 +50,9 @@ The exit code is 2 if the program was refused before any call, and 3 if it faile
 	}
 	flags.add(cmd)
 	keep.add(cmd)
+	cluster.add(cmd, "have workers run it, through the Temporal server at `ADDR`")
+	for _, local := range []string{"record", "report", "log"} {
+		cmd.MarkFlagsMutuallyExclusive("temporal", local)
+	}
 	return cmd
 }
