@@ -63,6 +63,9 @@ linters:
       # Node documents its method Type once, for all nodes.
       - path: ^syntax/types\.go
         linters: [revive]
+      # The machine's signals are never wrapped, and only the outermost error says who can catch it.
+      - path: ^internal/vm/
+        linters: [errorlint]
       # Tables of cases are long.
       - path: _test\.go
         linters: [funlen, gocyclo]

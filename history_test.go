@@ -25,7 +25,7 @@ func TestHistory(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			k, history := new(kit), new(treelang.History)
-			k.run(t, c.first, treelang.RunOptions{Journal: history})
+			_, _ = k.run(t, c.first, treelang.RunOptions{Journal: history}) // it may fail
 			before := len(k.calls)
 			history = treelang.NewHistory(history.Records())
 			if _, err := k.run(t, c.second, treelang.RunOptions{Journal: history}); err != nil {

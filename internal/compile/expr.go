@@ -107,7 +107,6 @@ func (f *function) constants(n *syntax.Collection) ([]object.Value, bool) {
 	return items, true
 }
 
-//nolint:gocyclo,cyclop // a case for each node
 func (f *function) compute(e syntax.Expr, dest int32) {
 	switch n := e.(type) {
 	case *syntax.Apply:

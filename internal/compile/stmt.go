@@ -21,7 +21,6 @@ func (f *function) maybe(list []syntax.Stmt) {
 	f.forget(known)
 }
 
-//nolint:gocyclo,cyclop // a case for each node
 func (f *function) stmt(s syntax.Stmt) {
 	switch n := s.(type) {
 	case *syntax.ExprStmt:

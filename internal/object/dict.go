@@ -241,9 +241,7 @@ func (d *Dict) Clear() { *d = Dict{Class: d.Class} }
 // Clone returns a shallow copy of the same class, with every entry at the same position.
 func (d *Dict) Clone() *Dict {
 	c := NewDict(len(d.entries))
-	entries := append(c.entries, d.entries...)
-	*c = *d
-	c.entries = entries
+	c.entries, c.Class, c.holes, c.first = append(c.entries, d.entries...), d.Class, d.holes, d.first
 	if d.index != nil {
 		c.index = &dictIndex{slices.Clone(d.index.slots), d.index.used}
 	}

@@ -78,11 +78,11 @@ func rawResult(v value.Value) value.Value {
 // local is the driver of an ordinary run: goroutines and the wall clock. It sets up
 // nothing until a call needs it.
 type local struct {
-	ctx      context.Context //nolint:containedctx // it lives as long as the run
+	ctx      context.Context // it lives as long as the run
 	deadline time.Time
 	memory   int64
 
-	calls   context.Context //nolint:containedctx // the parent of every attempt
+	calls   context.Context // the parent of every attempt
 	stop    context.CancelFunc
 	cancels map[*tool.Call]context.CancelFunc
 	idle    chan attempt // taken by workers that have finished, whose stacks have grown already
@@ -91,7 +91,7 @@ type local struct {
 }
 
 type attempt struct {
-	ctx   context.Context //nolint:containedctx // handed to a worker
+	ctx   context.Context // handed to a worker
 	call  *tool.Call
 	delay time.Duration
 }

@@ -25,7 +25,7 @@ type Result struct {
 // A run is the machine's host.
 type run struct {
 	Options
-	ctx    context.Context //nolint:containedctx // it lives as long as the run
+	ctx    context.Context // it lives as long as the run
 	m      vm.Machine
 	driver Driver
 	local  local

@@ -110,7 +110,7 @@ func (m *Machine) callBuiltin(t *Task, f *rt.Func, args []Value, keywords []stri
 		return m.callWith(t, f.Script.Value(), slots, &plainSite)
 	}
 	v, err := f.Do(&m.env, slots)
-	if m.scout != nil && err != nil && err != rt.ErrTail { //nolint:errorlint // never wrapped
+	if m.scout != nil && err != nil && err != rt.ErrTail {
 		return m.scout.failed(t, f, args, err)
 	}
 	return m.conclude(t, v, err)
@@ -239,7 +239,7 @@ func (m *Machine) method(pair []Value, self Value, site *Site) (err error) {
 		return nil
 	}
 	attribute, err := rt.Attr(&m.env, self, site.Name)
-	if err == rt.ErrTail { //nolint:errorlint // never wrapped
+	if err == rt.ErrTail {
 		err = rt.AttributeError.Errorf("'%s' object has no method '%s'", self.TypeName(), site.Name)
 	}
 	pair[0], pair[1] = object.Absent, attribute

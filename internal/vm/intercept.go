@@ -9,8 +9,6 @@ import (
 
 // intercept carries out, for a scout, an instruction whose operands are not known
 // well enough. It reports false for one that the machine can carry out as usual.
-//
-//nolint:gocyclo,cyclop // a case for each instruction
 func (s *scout) intercept(t *Task, f *frame, in *Instr) (done bool, err error) {
 	r, code := t.regs[f.base:], f.fn.code
 	var room [4]Value
@@ -256,7 +254,7 @@ var scalarBuiltins = []string{"len", "str", "repr", "int", "float", "bool", "isi
 
 // failed is the outcome of a shallow built-in, which fails where it hashes an unknown.
 func (s *scout) failed(t *Task, f *rt.Func, args []Value, err error) error {
-	if _, catchable := err.(*rt.Exception); !catchable || !s.hidden(args...) { //nolint:errorlint // never wrapped
+	if _, catchable := err.(*rt.Exception); !catchable || !s.hidden(args...) {
 		return err
 	}
 	if f.Flags&rt.Changes != 0 {

@@ -32,8 +32,6 @@ func holds[T int64 | float64](op uint8, a, b T) bool {
 // The cases here are shortcuts for the common operands, and are right for look-ahead
 // too. Whatever they do not finish falls out of the switch to [Machine.step], which
 // handles every instruction in full.
-//
-//nolint:gocyclo,gocognit,funlen,cyclop,maintidx // one dispatch loop, so that its state stays in registers
 func (m *Machine) interpret(t *Task) error {
 	for len(t.frames) > 0 {
 		f := t.top()

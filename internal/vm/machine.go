@@ -111,11 +111,11 @@ func (m *Machine) Run() (more bool) {
 			continue
 		}
 		err := m.advance(t)
-		if err == errPause && len(m.ready) == 0 { //nolint:errorlint // never wrapped
+		if err == errPause && len(m.ready) == 0 {
 			return true
 		}
 		m.current = nil
-		switch err { //nolint:errorlint // never wrapped
+		switch err {
 		case errPause:
 			m.ready = append(m.ready, t)
 			return true
@@ -142,7 +142,7 @@ func (m *Machine) advance(t *Task) error {
 		if err == nil {
 			err = m.interpret(t)
 		}
-		switch err { //nolint:errorlint // never wrapped
+		switch err {
 		case nil, ErrWait, errPause:
 			return err
 		}
@@ -189,7 +189,7 @@ func (m *Machine) Failed() bool { return m.halted && m.root.err != nil }
 
 // Result returns the outcome of a run that has ended: JSON data, or a failure.
 func (m *Machine) Result() (Value, *Failure) {
-	failure, _ := m.root.err.(*Failure) //nolint:errorlint // never wrapped
+	failure, _ := m.root.err.(*Failure)
 	return m.root.result, failure
 }
 

@@ -40,7 +40,7 @@ const stackEnd = 10
 
 // failure gives err the place where t is, unless it has one.
 func (m *Machine) failure(t *Task, err error) *Failure {
-	switch e := err.(type) { //nolint:errorlint // only the outermost error says who can catch it
+	switch e := err.(type) {
 	case *Failure:
 		return e
 	case *ToolFailure:
@@ -84,11 +84,11 @@ func (t *Task) parent() *Task {
 
 // caught returns the exception of a failure that a program can catch, or nil.
 func caught(err error) *rt.Exception {
-	f, ok := err.(*Failure) //nolint:errorlint // never wrapped
+	f, ok := err.(*Failure)
 	if !ok {
 		return nil
 	}
-	x, _ := f.Err.(*rt.Exception) //nolint:errorlint // a wrapped exception is not one to catch
+	x, _ := f.Err.(*rt.Exception)
 	return x
 }
 

@@ -71,7 +71,7 @@ func (m *Machine) Look(with *Scout, t *Task, budget int64) (steps int64, complet
 	s.pull()
 	s.task.deliver(fresh)
 	err := errPause
-	for err == errPause { //nolint:errorlint // never wrapped
+	for err == errPause {
 		err = m.advance(&s.task)
 	}
 	steps = budget - s.budget - m.env.Fuel
@@ -219,13 +219,13 @@ func (s *scout) peek(t *Task, r *Request) error {
 		return errGiveUp
 	}
 	v, err := s.m.host.Peek(s.real, t, r)
-	switch err.(type) { //nolint:errorlint // never wrapped
+	switch err.(type) {
 	case nil:
 		t.deliver(v)
 	case *ToolFailure:
 		return err
 	default:
-		if err != ErrWait { //nolint:errorlint // never wrapped
+		if err != ErrWait {
 			return errGiveUp
 		}
 		t.deliver(fresh)

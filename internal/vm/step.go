@@ -58,7 +58,7 @@ func (m *Machine) step(t *Task, f *frame, in *Instr) error {
 
 // conclude delivers the outcome of an operator or a built-in, making the call that it may stand for.
 func (m *Machine) conclude(t *Task, v Value, err error) error {
-	switch err { //nolint:errorlint // never wrapped
+	switch err {
 	case nil:
 		t.deliver(v)
 	case rt.ErrTail:
@@ -83,8 +83,6 @@ func (m *Machine) branch(f *frame, r []Value, in *Instr) (err error) {
 }
 
 // evaluate returns the result of an instruction that only sets its register A.
-//
-//nolint:gocyclo,cyclop // a case for each instruction
 func (m *Machine) evaluate(f *frame, r []Value, in *Instr) (Value, error) {
 	e, k := &m.env, f.fn.code.Consts
 	var b, c Value
