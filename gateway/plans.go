@@ -161,19 +161,7 @@ func (p *Plans) Save(plan Plan) error {
 	if err := p.roomFor(filepath.Base(path)); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(p.dir, 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(p.dir, ".saving-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name()) //nolint:errcheck // it is gone once renamed
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return home.WriteFile(path, []byte(text))
 }
 
 func (p *Plans) roomFor(file string) error {

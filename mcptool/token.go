@@ -143,19 +143,8 @@ func (s *tokenStore) save(g *grant) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+	if err := home.WriteFile(s.path, data); err != nil {
 		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(s.path), "new-") // for the user alone
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), s.path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
 	}
 	s.grant = g
 	return nil

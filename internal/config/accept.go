@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/treelang/treelang/internal/home"
 	"github.com/treelang/treelang/mcptool"
@@ -91,7 +90,7 @@ func readAcceptance(path string) (string, error) {
 }
 
 func writeAcceptance(path, digest string) error {
-	dir, err := home.Dir(acceptanceDir)
+	file, err := home.Path(acceptanceDir, acceptanceName(path))
 	if err != nil {
 		return err
 	}
@@ -99,5 +98,5 @@ func writeAcceptance(path, digest string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, acceptanceName(path)), data, 0o600)
+	return home.WriteFile(file, data)
 }

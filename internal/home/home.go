@@ -3,10 +3,15 @@
 package home
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/natefinch/atomic"
 )
 
 // Variable is the environment variable that names the state directory.
@@ -26,18 +31,6 @@ func Path(elem ...string) (string, error) {
 	return filepath.Abs(filepath.Join(root, filepath.Join(elem...)))
 }
 
-// Dir is [Path] for a directory. It creates what is missing, for the user alone.
-func Dir(elem ...string) (string, error) {
-	dir, err := Path(elem...)
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("cannot make the state directory; set %s to another: %w", Variable, err)
-	}
-	return dir, nil
-}
-
 func userStateDir() (string, error) {
 	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
 		return dir, nil
@@ -50,4 +43,17 @@ func userStateDir() (string, error) {
 	}
 	dir, err := os.UserHomeDir()
 	return filepath.Join(dir, ".local", "state"), err
+}
+
+// WriteFile replaces a file of state whole or not at all, and makes its directory
+// if need be. The file is for the user alone, even where an earlier one was not.
+func WriteFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("cannot make a directory for state: %w", err)
+	}
+	// The new file takes the mode of the one that it replaces.
+	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
 }

@@ -21,16 +21,23 @@ func TestTheVariableWinsOverTheStateDirectory(t *testing.T) {
 	}
 }
 
-func TestDirIsPrivate(t *testing.T) {
-	t.Setenv(Variable, filepath.Join(t.TempDir(), "new"))
-	dir, err := Dir("plans")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, made := range []string{dir, filepath.Dir(dir)} {
-		info, err := os.Stat(made)
-		if err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
-			t.Errorf("%s: %v, %v", made, info, err)
+func TestWriteFileIsPrivate(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "tokens", "a.json")
+	for _, text := range []string{"first", "second"} {
+		if err := WriteFile(path, []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := os.ReadFile(path); string(got) != text {
+			t.Fatalf("the file holds %q (%v), want %q", got, err, text)
+		}
+		if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+			t.Errorf("after the %s write the mode is %v", text, info.Mode())
+		}
+		if info, _ := os.Stat(filepath.Dir(path)); runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
+			t.Errorf("the directory has the mode %v", info.Mode())
+		}
+		if err := os.Chmod(path, 0o644); err != nil {
+			t.Fatal(err)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/treelang/treelang/internal/home"
 	"github.com/treelang/treelang/internal/signature"
 	"github.com/treelang/treelang/tool"
 	"github.com/treelang/treelang/value"
@@ -171,10 +172,7 @@ func (s *Store) save() error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(s.path+".new", data, 0o600); err != nil {
-		return err
-	}
-	if err := os.Rename(s.path+".new", s.path); err != nil {
+	if err := home.WriteFile(s.path, data); err != nil {
 		return err
 	}
 	s.entries, s.changed = entries, nil
