@@ -31,12 +31,17 @@ const (
 	CallDropped  = EventKind(run.CallDropped)  // a read that was started is not wanted after all
 )
 
+// String returns "started", "finished", "replayed" or "dropped".
+func (k EventKind) String() string {
+	return map[EventKind]string{CallStarted: "started", CallFinished: "finished", CallReplayed: "replayed", CallDropped: "dropped"}[k]
+}
+
 // Stats are the figures of a run.
 type Stats struct {
-	Calls    int // attempts made
-	Replayed int // calls that the journal answered
-	Unused   int // reads started ahead and never used
-	Nodes    int64
+	Calls    int   // attempts made
+	Replayed int   // calls that the journal answered
+	Unused   int   // reads started ahead and never used
+	Nodes    int64 // as [Limits.Nodes] counts them
 	Elapsed  time.Duration
 	InRow    time.Duration // what the calls would have taken one after the other
 	Serial   []Serial
@@ -56,19 +61,19 @@ type SerialReason uint8
 
 // The reasons.
 const (
-	Writes    SerialReason = iota // the tool is not declared read-only
-	Confirmed                     // the policy confirms or caps the tool's calls
-	Dependent                     // what came next needed the result, or was a write
+	SerialWrite     SerialReason = iota // the tool is not declared read-only
+	SerialConfirmed                     // the policy confirms or caps the tool's calls
+	SerialDependent                     // what came next needed the result, or was a write
 )
 
 func statsOf(s run.Stats) Stats {
 	stats := Stats{Calls: s.Calls, Replayed: s.Replayed, Unused: s.Unused, Nodes: s.Nodes, Elapsed: s.Elapsed, InRow: s.InRow}
 	for _, place := range s.Serial {
-		reason := Dependent
+		reason := SerialDependent
 		if place.Tool.Effects.Writes() {
-			reason = Writes
+			reason = SerialWrite
 		} else if place.Guarded {
-			reason = Confirmed
+			reason = SerialConfirmed
 		}
 		stats.Serial = append(stats.Serial, Serial{place.Tool, place.Line, place.Column, place.Calls, place.Time, reason})
 	}

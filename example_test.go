@@ -73,3 +73,19 @@ func ExampleError() {
 	}
 	// Output: nodes
 }
+
+func ExampleEvent() {
+	program, err := treelang.Compile("multiply(6, 7)", treelang.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = program.Run(context.Background(), treelang.RunOptions{Observe: func(e treelang.Event) {
+		fmt.Println(e.Kind, e.Call.Tool.Name, e.Call.Args, e.Outcome.Value)
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// started multiply {"a":6,"b":7} null
+	// finished multiply {"a":6,"b":7} 42
+}

@@ -107,11 +107,11 @@ func (p *Program) MaxCalls() (n int, known bool) {
 type Signature struct {
 	Name, Description string // either may be empty
 	InputSchema       value.Value
-	Sources           []Source // of the inputs that are literals, in order
+	Sources           []InputSource // of the inputs that are literals, in order
 }
 
-// A Source says which argument an input replaces.
-type Source struct {
+// An InputSource says which argument an input replaces.
+type InputSource struct {
 	Parameter string
 	Argument  string
 	Tool      string      // empty for an argument of a function
@@ -125,7 +125,7 @@ func (p *Program) Signature() Signature {
 	s := Signature{Name: p.p.Tree.Name, Description: cmp.Or(p.p.Tree.Description, in.Description), InputSchema: in.Schema}
 	for _, param := range in.Params {
 		if param.Node != nil {
-			s.Sources = append(s.Sources, Source{param.Name, param.Argument, param.Tool, param.Function, param.Property})
+			s.Sources = append(s.Sources, InputSource{param.Name, param.Argument, param.Tool, param.Function, param.Property})
 		}
 	}
 	return s

@@ -81,9 +81,9 @@ func reviewOf(j *job) *review {
 		switch {
 		case r.MaxCalls != nil && *r.MaxCalls < 2:
 		case used.Writes:
-			used.Serial = whySerial(t, treelang.Writes)
+			used.Serial = whySerial(t, treelang.SerialWrite)
 		case used.Confirm || capped:
-			used.Serial = whySerial(t, treelang.Confirmed)
+			used.Serial = whySerial(t, treelang.SerialConfirmed)
 		}
 		r.Tools = append(r.Tools, used)
 	}

@@ -31,9 +31,6 @@ Its tools come from MCP servers. Wherever a command takes a FILE, - is standard 
 		return withHint(err, "see "+cmd.CommandPath()+" --help")
 	})
 	group := func(title string, commands ...func(*app) *cobra.Command) {
-		if len(commands) == 0 {
-			return
-		}
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, build := range commands {
 			cmd := build(a)
@@ -86,7 +83,6 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 		newInitCommand,
 		newLoginCommand,
 	)
-
 }
 
 // version returns the module's version, which the Go toolchain stamps.

@@ -50,9 +50,9 @@ func summaryOf(stats treelang.Stats) string {
 func whySerial(t *tool.Tool, reason treelang.SerialReason) string {
 	flag := "--assume-read-only " + tool.NewSet(t).Name(t)
 	switch {
-	case reason == treelang.Dependent:
+	case reason == treelang.SerialDependent:
 		return "each needs an earlier result; only a plan that knows the arguments sooner can overlap them"
-	case reason == treelang.Confirmed:
+	case reason == treelang.SerialConfirmed:
 		return "the policy confirms or counts each call; without that rule, reads overlap"
 	case !t.Effects.Writes():
 		return "it keeps its place in the order of calls"

@@ -138,7 +138,7 @@ func TestSharedReads(t *testing.T) {
 func TestSerialPlacesAreReported(t *testing.T) {
 	result, err := new(world).run(compile(t, "for i in range(3):\n  put(i)\nget(get(1))\n"), treelang.RunOptions{})
 	serial := result.Stats.Serial
-	if err != nil || len(serial) != 3 || serial[0].Calls != 3 || serial[0].Line != 2 || serial[0].Reason != treelang.Writes || serial[1].Reason != treelang.Dependent {
+	if err != nil || len(serial) != 3 || serial[0].Calls != 3 || serial[0].Line != 2 || serial[0].Reason != treelang.SerialWrite || serial[1].Reason != treelang.SerialDependent {
 		t.Errorf("%+v, error %v", serial, err)
 	}
 }
