@@ -21,7 +21,7 @@ func Example() {
 	}, tool.WithEffects(tool.ReadOnly))
 
 	server := mcp.NewServer(&mcp.Implementation{Name: "shop"}, nil)
-	g, err := gateway.New([]*tool.Tool{stock}, gateway.Options{Server: server})
+	g, err := gateway.New(gateway.Options{Tools: tool.NewSet(stock), Server: server})
 	if err != nil {
 		log.Fatal(err)
 	}

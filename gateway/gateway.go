@@ -28,23 +28,16 @@ import (
 	"github.com/treelang/treelang/tool"
 )
 
-// The defaults of [Options].
 const (
-	DefaultPatience   = 45 * time.Second
-	DefaultMaxResult  = 16 << 10
-	DefaultMaxRequest = 4 << 20
-	DefaultMaxRuns    = 256
-	DefaultMaxHeld    = 256 << 20
-)
-
-const (
-	minResult  = 256             // below this, a cut result could show nothing
-	tendPeriod = 2 * time.Second // how soon a change to the saved plans is seen
+	defaultMaxResult = 16 << 10
+	minResult        = 256             // below this, a cut result could show nothing
+	tendPeriod       = 2 * time.Second // how soon a change to the saved plans is seen
 )
 
 // Options are the settings of a [Gateway]. With the zero Options it permits every
 // tool and touches no file.
 type Options struct {
+	Tools  *tool.Set       // at first; see [Gateway.SetTools]
 	Policy *policy.Policy  // do not change it afterwards
 	Limits treelang.Limits // of each run
 
@@ -64,12 +57,13 @@ type Options struct {
 	// that a model can be told of one that is down. It may be nil.
 	Status func() []mcptool.Status
 
-	// Patience is how long a call waits for its run before it answers with an id to wait on.
-	Patience   time.Duration
-	MaxResult  int   // bytes of JSON past which a result is cut and gets a handle; at least 256
-	MaxRequest int   // bytes of one request
-	MaxRuns    int   // runs at one time, over all sessions
-	MaxHeld    int64 // bytes of JSON behind all handles, past which the least recently used go
+	// AnswerWithin is how long a call waits for its run before it answers with an id
+	// to wait on; 45 seconds. Like the limits below, it takes its default if it is zero.
+	AnswerWithin time.Duration
+	MaxResult    int   // bytes of JSON past which a result is cut and gets a handle; 16 KiB, and at least 256
+	MaxRequest   int   // bytes of one request; 4 MiB
+	MaxRuns      int   // runs at one time, over all sessions; 256
+	MaxHeld      int64 // bytes of JSON behind all handles, past which the least recently used go; 256 MiB
 
 	Logger    *slog.Logger      // gets warnings; nil logs nothing
 	Telemetry telemetry.Options // of each run; the gateway sets Name and RunID
@@ -97,8 +91,8 @@ type Gateway struct {
 	watched map[*mcp.ServerSession]bool
 }
 
-// New returns a gateway in front of the tools. The caller must close it.
-func New(tools []*tool.Tool, opts Options) (*Gateway, error) {
+// New returns a gateway in front of the options' tools. The caller must close it.
+func New(opts Options) (*Gateway, error) {
 	if err := opts.complete(); err != nil {
 		return nil, err
 	}
@@ -123,23 +117,23 @@ func New(tools []*tool.Tool, opts Options) (*Gateway, error) {
 		}
 	}
 	g.life, g.end = context.WithCancel(context.Background())
-	g.SetTools(tools)
+	g.SetTools(opts.Tools)
 	g.tasks.Go(g.tend)
 	return g, nil
 }
 
 // complete checks the options and fills in the defaults.
 func (o *Options) complete() error {
-	if o.Patience < 0 || o.MaxRequest < 0 || o.MaxRuns < 0 || o.MaxHeld < 0 {
+	if o.AnswerWithin < 0 || o.MaxRequest < 0 || o.MaxRuns < 0 || o.MaxHeld < 0 {
 		return errors.New("a limit of the gateway is negative")
 	}
-	if o.MaxResult = cmp.Or(o.MaxResult, DefaultMaxResult); o.MaxResult < minResult {
+	if o.MaxResult = cmp.Or(o.MaxResult, defaultMaxResult); o.MaxResult < minResult {
 		return errors.New("the size at which results are cut must be at least 256 bytes")
 	}
-	o.Patience = cmp.Or(o.Patience, DefaultPatience)
-	o.MaxRequest = cmp.Or(o.MaxRequest, DefaultMaxRequest)
-	o.MaxRuns = cmp.Or(o.MaxRuns, DefaultMaxRuns)
-	o.MaxHeld = cmp.Or(o.MaxHeld, DefaultMaxHeld)
+	o.AnswerWithin = cmp.Or(o.AnswerWithin, 45*time.Second)
+	o.MaxRequest = cmp.Or(o.MaxRequest, 4<<20)
+	o.MaxRuns = cmp.Or(o.MaxRuns, 256)
+	o.MaxHeld = cmp.Or(o.MaxHeld, 256<<20)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Reserved = append(slices.Clone(o.Reserved), searchTools, checkPlan, runPlan, waitRun, savePlan)
 	if o.Status == nil {
@@ -153,10 +147,10 @@ func (g *Gateway) Server() *mcp.Server { return g.server }
 
 // SetTools replaces the tools behind the gateway, and tells the clients if that
 // changes what they see. A run that has begun keeps the tools that it has.
-func (g *Gateway) SetTools(tools []*tool.Tool) {
+func (g *Gateway) SetTools(tools *tool.Set) {
 	g.changing.Lock()
 	defer g.changing.Unlock()
-	g.rebuild(slices.Clone(tools))
+	g.rebuild(tools.All())
 }
 
 // Close cancels the runs, waits for them and refuses further ones. It leaves the

@@ -105,7 +105,7 @@ func TestAWriteInDoubtIsNotRepeatedUnasked(t *testing.T) {
 func TestRunsHaveALimitAndEndWithTheirSession(t *testing.T) {
 	t.Parallel()
 	s := newShop()
-	g := start(t, s.tools(), Options{MaxRuns: 1, MaxRequest: 1000, Patience: 20 * time.Millisecond})
+	g := start(t, s.tools(), Options{MaxRuns: 1, MaxRequest: 1000, AnswerWithin: 20 * time.Millisecond})
 	c, other := connect(t, g), connect(t, g)
 	id := c.run("shop.wait(1)").says("running").field("run")
 	<-s.waiting
@@ -142,7 +142,7 @@ func TestAPanicEndsOnlyItsRun(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	for _, opts := range []Options{{MaxRuns: -1}, {MaxResult: 10}, {Policy: &policy.Policy{Deny: []string{"["}}}} {
-		if _, err := New(nil, opts); err == nil {
+		if _, err := New(opts); err == nil {
 			t.Errorf("%+v was accepted", opts)
 		}
 	}

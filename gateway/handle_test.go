@@ -99,7 +99,7 @@ func TestBlocksPastTheirBoundsStayData(t *testing.T) {
 		`{"type": "image", "url": "a.png"}`:                                     0,
 		`{"type": "resource", "resource": {"uri": "a:b", "text": "x" * 99999}}`: 0,
 	} {
-		if o := c.run(plan).says(); len(o.Content)-1 != blocks || len(o.text) > 2*DefaultMaxResult {
+		if o := c.run(plan).says(); len(o.Content)-1 != blocks || len(o.text) > 2*defaultMaxResult {
 			t.Errorf("%s gave %d blocks and %d bytes", plan, len(o.Content)-1, len(o.text))
 		}
 	}

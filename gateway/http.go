@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -19,13 +18,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// DefaultMaxSessions is the default of [HTTPOptions.MaxSessions].
-const DefaultMaxSessions = 1000
-
-// ErrNeedsToken is wrapped by the error of [HTTPOptions.Address] for an address that
-// other machines could reach.
-var ErrNeedsToken = errors.New("an address other than loopback needs a bearer token")
-
 // HTTPOptions say who may reach a gateway over HTTP. The zero HTTPOptions admit the
 // programs of this machine, and no web page.
 type HTTPOptions struct {
@@ -34,29 +26,8 @@ type HTTPOptions struct {
 	Token string
 	// Hosts are the names, besides localhost and IP addresses, that the Host header may hold.
 	Hosts []string
-	// MaxSessions bounds the open sessions. A request that has none counts as one while it lasts.
+	// MaxSessions bounds the open sessions; 1,000. A request that has none counts as one while it lasts.
 	MaxSessions int
-}
-
-// Address returns where to listen for "PORT", ":PORT" or "HOST:PORT". The host is
-// 127.0.0.1 unless given, and must be loopback unless there is a token.
-func (o HTTPOptions) Address(address string) (string, error) {
-	if !strings.Contains(address, ":") {
-		address = ":" + address
-	}
-	host, port, err := net.SplitHostPort(address)
-	if _, notNumber := netip.ParseAddrPort("127.0.0.1:" + port); err != nil || notNumber != nil {
-		return "", errors.New("an address is PORT or HOST:PORT")
-	}
-	if host = cmp.Or(host, "127.0.0.1"); o.Token == "" && !isLoopback(host) {
-		return "", fmt.Errorf("cannot listen on %s: %w", address, ErrNeedsToken)
-	}
-	return net.JoinHostPort(host, port), nil
-}
-
-func isLoopback(host string) bool {
-	ip, _ := netip.ParseAddr(host) // the zero address is not loopback
-	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 func hostOf(authority string) string { return (&url.URL{Host: authority}).Hostname() }
@@ -71,7 +42,7 @@ func (g *Gateway) Handler(opts HTTPOptions) http.Handler {
 			DisableLocalhostProtection: true, // admit checks Host on every address, and knows of a proxy's names
 		})
 	}
-	opts.MaxSessions = cmp.Or(opts.MaxSessions, DefaultMaxSessions)
+	opts.MaxSessions = cmp.Or(opts.MaxSessions, 1000)
 	return &door{opts: opts, server: g.server, withSessions: transport(false), sessionless: transport(true)}
 }
 
@@ -115,7 +86,7 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (d *door) admit(r *http.Request) (status int, why string) {
 	host := hostOf(r.Host)
 	_, notIP := netip.ParseAddr(host)
-	if notIP != nil && !isLoopback(host) && !slices.ContainsFunc(d.opts.Hosts, func(h string) bool { return strings.EqualFold(hostOf(h), host) }) {
+	if notIP != nil && !strings.EqualFold(host, "localhost") && !slices.ContainsFunc(d.opts.Hosts, func(h string) bool { return strings.EqualFold(hostOf(h), host) }) {
 		return http.StatusForbidden, "the Host header is not a name of this gateway"
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
@@ -133,7 +104,7 @@ func (d *door) admit(r *http.Request) (status int, why string) {
 	}
 	local, overTCP := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	if overTCP && !local.IP.IsLoopback() && auth.TokenInfoFromContext(r.Context()) == nil {
-		return http.StatusForbidden, ErrNeedsToken.Error()
+		return http.StatusForbidden, "an address other than loopback needs a bearer token"
 	}
 	return http.StatusOK, ""
 }

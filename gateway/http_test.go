@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -12,24 +11,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
-
-func TestAddress(t *testing.T) {
-	for address, want := range map[string]string{
-		"8080": "127.0.0.1:8080", ":0": "127.0.0.1:0", "localhost:1": "localhost:1", "[::1]:1": "[::1]:1",
-		"0.0.0.0:1": "token", "[::]:1": "token", "192.0.2.1:1": "token", "example.test:1": "token",
-		"localhost": "", "1:2:3": "", ":99999": "",
-	} {
-		got, err := HTTPOptions{}.Address(address)
-		if errors.Is(err, ErrNeedsToken) {
-			if got, err = "token", nil; want == "token" {
-				_, err = HTTPOptions{Token: "t"}.Address(address)
-			}
-		}
-		if got != want || (err != nil) != (want == "") {
-			t.Errorf("%s gave %q, %v", address, got, err)
-		}
-	}
-}
 
 func TestWhoIsAdmitted(t *testing.T) {
 	token := HTTPOptions{Token: "secret", Hosts: []string{"tools.test"}}

@@ -51,12 +51,12 @@ func serveOnStdio() error {
 		return err
 	}
 	defer pool.Close()
-	var opts Options
+	opts := Options{Tools: tool.NewSet(pool.Tools()...)}
 	if dir := os.Getenv(journalVariable); dir != "" {
 		opts.Journal, opts.Plans = journal.New(filepath.Join(dir, "journal.db"), journal.Options{}), NewPlans(dir)
 		defer opts.Journal.Close()
 	}
-	g, err := New(pool.Tools(), opts)
+	g, err := New(opts)
 	if err != nil {
 		return err
 	}
@@ -112,13 +112,13 @@ func inFront(t testing.TB, opts Options, servers ...mcptool.Server) *Gateway {
 	mu.Lock()
 	defer mu.Unlock()
 	pool, err := mcptool.Connect(t.Context(), servers, &mcptool.Options{
-		Resilient: true, Patience: time.Minute, OnChange: func(p *mcptool.Pool) { g.SetTools(p.Tools()) },
+		Resilient: true, Patience: time.Minute, OnChange: func(p *mcptool.Pool) { g.SetTools(tool.NewSet(p.Tools()...)) },
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(pool.Close)
-	g.SetTools(pool.Tools())
+	g.SetTools(tool.NewSet(pool.Tools()...))
 	return g
 }
 
@@ -178,7 +178,8 @@ func (s *shop) made(t *testing.T, want ...string) {
 
 func start(t testing.TB, tools []*tool.Tool, opts Options) *Gateway {
 	t.Helper()
-	g, err := New(tools, opts)
+	opts.Tools = tool.NewSet(tools...)
+	g, err := New(opts)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -52,14 +52,14 @@ func TestSavedPlansFollowTheirFilesAndTools(t *testing.T) {
 	}
 	g.reloadPlans()
 	c.run("relay()").fails("saved plan relay cannot be used", "shop")
-	g.SetTools(newShop().tools())
+	g.SetTools(tool.NewSet(newShop().tools()...))
 	c.call("relay").gives("1")
 
 	// A tool that comes later is not hidden.
-	g.SetTools(append(newShop().tools(), tool.Func("relay", "Is real.", func(context.Context, struct{}) (int, error) { return 2, nil }, tool.OnServer("new"))))
+	g.SetTools(tool.NewSet(append(newShop().tools(), tool.Func("relay", "Is real.", func(context.Context, struct{}) (int, error) { return 2, nil }, tool.OnServer("new")))...))
 	c.run("relay()").gives("2")
 	c.call(searchTools, "query", "").says("relay is the name of another tool")
-	g.SetTools(newShop().tools())
+	g.SetTools(tool.NewSet(newShop().tools()...))
 
 	if err := plans.Remove("relay"); err != nil {
 		t.Fatal(err)

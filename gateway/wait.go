@@ -57,7 +57,7 @@ func (g *Gateway) deliver(o owner, id string, ended *ending) *mcp.CallToolResult
 
 // await answers with the run's ending, with a question of its, or in time with its id.
 func (g *Gateway) await(ctx context.Context, req *request, r *run) *mcp.CallToolResult {
-	patience, beat := time.NewTimer(g.opts.Patience), time.NewTicker(heartbeat)
+	patience, beat := time.NewTimer(g.opts.AnswerWithin), time.NewTicker(heartbeat)
 	defer patience.Stop()
 	defer beat.Stop()
 	progress, aged := progressOf(ctx, req, r), time.After(resentAfter)

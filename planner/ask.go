@@ -19,7 +19,7 @@ var ErrNoConsent = errors.New("nobody is there to consent")
 // AskOptions configure one [Planner.Ask]. The zero AskOptions permit no write.
 type AskOptions struct {
 	// Run is used for each run. Its Confirm is asked before every write, unless
-	// AllowWrites is set. Its Journal, if any, must be a [Journal].
+	// AllowWrites is set. Its Journal, if any, must be a [*treelang.History].
 	Run         treelang.RunOptions
 	AllowWrites bool
 	// Review sees each program before it runs, with the failure that it is meant to

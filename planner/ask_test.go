@@ -111,7 +111,7 @@ func TestAPlanThatWantsInputsIsRepaired(t *testing.T) {
 
 func TestAConversationRemembersShapesNotValues(t *testing.T) {
 	model := plannertest.New(start+"c", "2", "3")
-	p := newPlanner(t, planner.Options{Model: model, Tools: newShop().Tools(), Memory: &planner.Conversation{Turns: 1}})
+	p := newPlanner(t, planner.Options{Model: model, Tools: newShop().Tools(), Memory: &planner.Conversation{MaxTurns: 1}})
 	for _, question := range []string{"first?", "second?", "third?"} {
 		if _, err := p.Ask(t.Context(), question, planner.AskOptions{AllowWrites: true}); err != nil {
 			t.Fatal(err)

@@ -24,7 +24,7 @@ type Memory interface {
 
 // A Conversation is a [Memory] of the latest turns. The zero Conversation is empty.
 type Conversation struct {
-	Turns int // how many to keep; 20 if zero
+	MaxTurns int // 20 unless positive
 
 	mu    sync.Mutex
 	turns []Turn
@@ -41,7 +41,7 @@ func (c *Conversation) Recall(context.Context, string) ([]Turn, error) {
 func (c *Conversation) Remember(_ context.Context, turn Turn) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.turns = append(c.turns, turn); len(c.turns) > cmp.Or(c.Turns, 20) {
+	if c.turns = append(c.turns, turn); len(c.turns) > cmp.Or(max(c.MaxTurns, 0), 20) {
 		c.turns = slices.Delete(c.turns, 0, 1)
 	}
 	return nil

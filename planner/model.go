@@ -38,9 +38,9 @@ type Role string
 
 // The roles.
 const (
-	User      Role = "user"
-	Assistant Role = "assistant"
-	Result    Role = "result" // what a [FunctionCall] gave
+	User           Role = "user"
+	Assistant      Role = "assistant"
+	FunctionResult Role = "result" // what a [FunctionCall] gave
 )
 
 // A Message is one turn of a conversation.
@@ -48,7 +48,7 @@ type Message struct {
 	Role   Role           `json:"role"`
 	Text   string         `json:"text,omitempty"`
 	Calls  []FunctionCall `json:"calls,omitempty"`   // of an Assistant
-	CallID string         `json:"call_id,omitempty"` // of a Result
+	CallID string         `json:"call_id,omitempty"` // of a FunctionResult
 	// Opaque is what a provider needs back to go on after its Calls, such as signed reasoning.
 	Opaque value.Value `json:"opaque,omitzero"`
 }

@@ -21,16 +21,8 @@ type Runner interface {
 	Records() []treelang.Record
 }
 
-// A Journal can serve several runs in turn, as a [*treelang.History] does.
-type Journal interface {
-	treelang.Journal
-	Restart()
-	Records() []treelang.Record
-	Unmatched() []treelang.Record
-}
-
 type localRunner struct {
-	Journal
+	*treelang.History
 	opts AskOptions
 }
 
@@ -38,16 +30,16 @@ func newLocalRunner(opts AskOptions) (Runner, error) {
 	if opts.Run.Journal == nil {
 		return &localRunner{&treelang.History{}, opts}, nil
 	}
-	journal, ok := opts.Run.Journal.(Journal)
+	history, ok := opts.Run.Journal.(*treelang.History)
 	if !ok {
-		return nil, fmt.Errorf("a %T cannot serve several runs: it must be a planner.Journal", opts.Run.Journal)
+		return nil, fmt.Errorf("a %T cannot serve several runs: use a *treelang.History, or a Runner", opts.Run.Journal)
 	}
-	return &localRunner{journal, opts}, nil
+	return &localRunner{history, opts}, nil
 }
 
 func (r *localRunner) Run(ctx context.Context, draft *Draft, opts treelang.RunOptions) (treelang.Result, error) {
 	r.Restart()
-	g := &guard{Journal: r.Journal, allowed: map[*tool.Tool]bool{}}
+	g := &guard{History: r.History, allowed: map[*tool.Tool]bool{}}
 	if r.opts.Diverge != nil {
 		g.ask = func(call *tool.Call, unmatched []treelang.Record) (treelang.Consent, error) {
 			return r.opts.Diverge(ctx, call, unmatched)
@@ -59,7 +51,7 @@ func (r *localRunner) Run(ctx context.Context, draft *Draft, opts treelang.RunOp
 
 // A guard is the journal of one run. It holds new writes back while finished ones are unmatched.
 type guard struct {
-	Journal
+	*treelang.History
 	ask     func(*tool.Call, []treelang.Record) (treelang.Consent, error)
 	allowed map[*tool.Tool]bool
 	matched bool // the run has come to every finished write
@@ -67,7 +59,7 @@ type guard struct {
 
 func (g *guard) Begin(call *tool.Call) (err error) {
 	if !call.Tool.Effects.Writes() || g.matched || g.allowed[call.Tool] {
-		return g.Journal.Begin(call)
+		return g.History.Begin(call)
 	}
 	unmatched, consent := g.Unmatched(), treelang.Refuse
 	if g.matched = len(unmatched) == 0; !g.matched && g.ask != nil {
@@ -79,5 +71,5 @@ func (g *guard) Begin(call *tool.Call) (err error) {
 		return fmt.Errorf("%s was not called, since %w of %s", call.Tool.ID(), ErrDiverged, unmatched[0].Tool)
 	}
 	g.allowed[call.Tool] = consent == treelang.AllowTool
-	return g.Journal.Begin(call)
+	return g.History.Begin(call)
 }

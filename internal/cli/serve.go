@@ -47,7 +47,7 @@ model's context. It speaks on standard input and output, or over HTTP with --htt
 	addPolicyFlags(cmd, &f.policy)
 	addLimitFlags(cmd, &f.gateway.Limits)
 	addLogFlag(cmd, &f.log)
-	addSecondsFlag(cmd, &f.gateway.Patience, "answer-within", "after `SECONDS`, answer a call with an id to wait on (default 45)")
+	addSecondsFlag(cmd, &f.gateway.AnswerWithin, "answer-within", "after `SECONDS`, answer a call with an id to wait on (default 45)")
 	addCountFlag(cmd, &f.gateway.MaxResult, "max-result", "cut a result of more than `BYTES`, and give a handle to it (default 16384)")
 	addCountFlag(cmd, &f.gateway.MaxRequest, "max-request", "refuse a request of more than `BYTES` (default 4194304)")
 	addCountFlag(cmd, &f.gateway.MaxRuns, "max-runs", "refuse more than `N` runs at a time (default 256)")
@@ -85,7 +85,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	}
 	defer context.AfterFunc(ctx, g.Close)() // the server waits for its calls
 	// A longer line ends the session, so leave room for a refusal that a client can read.
-	longest := 4 * max(opts.MaxRequest, gateway.DefaultMaxRequest)
+	longest := max(4*opts.MaxRequest, 16<<20)
 	err = g.Server().Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: unclosed{a.stdout}, MaxLineLength: longest})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
@@ -124,9 +124,9 @@ func (a *app) openGateway(ctx context.Context, f *toolFlags, opts gateway.Option
 	if len(servers) == 0 {
 		a.stderr.warnf("there are no servers: name some with --mcp-config or --mcp")
 	}
-	toolsOf := func(pool *mcptool.Pool) []*tool.Tool {
+	toolsOf := func(pool *mcptool.Pool) *tool.Set {
 		tools, _ := a.declare(f, pool.Tools()) // its settings were found good above
-		return tools
+		return tool.NewSet(tools...)
 	}
 	var (
 		mu      sync.Mutex // orders the changes of the pool and the making of the gateway
@@ -144,8 +144,9 @@ func (a *app) openGateway(ctx context.Context, f *toolFlags, opts gateway.Option
 	}
 	opts.Status = pool.Status
 	mu.Lock()
-	if err = a.checkRules(opts, toolsOf(pool)); err == nil {
-		current, err = gateway.New(toolsOf(pool), opts)
+	opts.Tools = toolsOf(pool)
+	if err = a.checkRules(opts); err == nil {
+		current, err = gateway.New(opts)
 	}
 	mu.Unlock()
 	if err != nil {
@@ -157,13 +158,14 @@ func (a *app) openGateway(ctx context.Context, f *toolFlags, opts gateway.Option
 
 // checkRules warns of the rules that pick no tool, and refuses a misspelt one, for
 // which every plan would be refused.
-func (a *app) checkRules(opts gateway.Options, tools []*tool.Tool) error {
+func (a *app) checkRules(opts gateway.Options) error {
 	var idle []string
 	for _, s := range opts.Status() {
 		if s.State != mcptool.Ready {
 			idle = append(idle, s.Name)
 		}
 	}
+	tools := opts.Tools.All()
 	plans, _ := opts.Plans.List() // the gateway reports those that cannot be read
 	for _, plan := range plans {
 		tools = append(tools, &tool.Tool{Name: plan.Name})

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -55,12 +57,26 @@ func (f *httpFlags) prepare() (err error) {
 		}
 	}
 	f.options.Token = strings.TrimSpace(token)
-	if f.address, err = f.options.Address(f.address); errors.Is(err, gateway.ErrNeedsToken) {
-		return withHint(err, "set "+tokenVariable+", or give --token-file")
-	} else if err != nil {
-		return fmt.Errorf("--http: %w", err)
+	f.address, err = listenAddress(f.address, f.options.Token != "")
+	return err
+}
+
+// listenAddress returns where to listen for "PORT", ":PORT" or "HOST:PORT". The host is
+// 127.0.0.1 unless given, and must be loopback unless there is a token.
+func listenAddress(address string, hasToken bool) (string, error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
 	}
-	return nil
+	host, port, err := net.SplitHostPort(address)
+	if _, notNumber := strconv.ParseUint(port, 10, 16); err != nil || notNumber != nil {
+		return "", errors.New("--http: an address is PORT or HOST:PORT")
+	}
+	host = cmp.Or(host, "127.0.0.1")
+	if !hasToken && !net.ParseIP(host).IsLoopback() && !strings.EqualFold(host, "localhost") {
+		err := fmt.Errorf("cannot listen on %s: an address other than loopback needs a bearer token", address)
+		return "", withHint(err, "set "+tokenVariable+", or give --token-file")
+	}
+	return net.JoinHostPort(host, port), nil
 }
 
 // serveHTTP serves until ctx ends.

@@ -123,3 +123,19 @@ func TestGatewayPage(t *testing.T) {
 		t.Errorf("the page has %d configs, and its plan gives %s", len(lists), got)
 	}
 }
+
+func TestListenAddress(t *testing.T) {
+	for address, want := range map[string]string{
+		"8080": "127.0.0.1:8080", ":0": "127.0.0.1:0", "localhost:1": "localhost:1", "[::1]:1": "[::1]:1",
+		"0.0.0.0:1": "bearer token", "[::]:1": "bearer token", "192.0.2.1:1": "bearer token", "example.test:1": "bearer token",
+		"localhost": "HOST:PORT", "1:2:3": "HOST:PORT", ":99999": "HOST:PORT",
+	} {
+		got, err := listenAddress(address, false)
+		if got != want && (err == nil || !strings.HasSuffix(err.Error(), want)) {
+			t.Errorf("%s gave %q, %v", address, got, err)
+		}
+		if got, err := listenAddress(address, true); want == "bearer token" && got != address {
+			t.Errorf("with a token, %s gave %q, %v", address, got, err)
+		}
+	}
+}

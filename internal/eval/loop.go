@@ -116,7 +116,7 @@ func (l *loop) turn(ctx context.Context, calls []planner.FunctionCall, used map[
 	}
 	inOrder := slices.ContainsFunc(calls, func(c planner.FunctionCall) bool { t := l.byName[c.Name]; return t != nil && t.Effects.Writes() })
 	for i, call := range calls {
-		results[i] = planner.Message{Role: planner.Result, CallID: call.ID}
+		results[i] = planner.Message{Role: planner.FunctionResult, CallID: call.ID}
 		node, err := l.node(call)
 		if errors.Is(err, planner.ErrNoConsent) {
 			return nil, err

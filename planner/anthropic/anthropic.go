@@ -109,7 +109,7 @@ func messages(turns []planner.Message) (list []sdk.MessageParam) {
 }
 
 func blocks(turn planner.Message) (list []sdk.ContentBlockParamUnion) {
-	if turn.Role == planner.Result {
+	if turn.Role == planner.FunctionResult {
 		return append(list, sdk.NewToolResultBlock(turn.CallID, turn.Text, false))
 	}
 	var original sdk.Message

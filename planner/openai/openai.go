@@ -106,7 +106,7 @@ func messages(req planner.Request) (list []sdk.ChatCompletionMessageParamUnion) 
 				})
 			}
 			list = append(list, turn)
-		case planner.Result:
+		case planner.FunctionResult:
 			list = append(list, sdk.ToolMessage(message.Text, message.CallID))
 		default:
 			list = append(list, sdk.UserMessage(message.Text))

@@ -201,7 +201,7 @@ func TestToolCalling(t *testing.T) {
 		if want := []planner.FunctionCall{{ID: "t1", Name: "get", Arguments: `{"id":9007199254740993}`}}; err != nil || !slices.Equal(reply.Calls, want) {
 			t.Fatalf("got %+v, %v", reply, err)
 		}
-		req.Messages = append(req.Messages, reply.Message, planner.Message{Role: planner.Result, CallID: "t1", Text: "found it"})
+		req.Messages = append(req.Messages, reply.Message, planner.Message{Role: planner.FunctionResult, CallID: "t1", Text: "found it"})
 		if _, err := model.Complete(t.Context(), req); err != nil {
 			t.Fatal(err)
 		}
