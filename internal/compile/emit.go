@@ -146,15 +146,23 @@ func (f *function) constant(v object.Value) int32 {
 	if i := slices.IndexFunc(f.code.Consts[recent:], v.Is); i >= 0 {
 		return ^int32(recent + i)
 	}
-	f.code.Consts = append(f.code.Consts, v)
+	f.code.Consts = append(withRoom(f.code.Consts, f), v)
 	return ^int32(len(f.code.Consts) - 1)
 }
 
 func (f *function) name(s string) int32 { return f.constant(object.Str(s)) }
 
 func (f *function) site(s vm.Site) int32 {
-	f.code.Sites = append(f.code.Sites, s)
+	f.code.Sites = append(withRoom(f.code.Sites, f), s)
 	return int32(len(f.code.Sites) - 1)
+}
+
+// withRoom starts one of f's tables with room for an entry a variable, which is about what plans need.
+func withRoom[T any](table []T, f *function) []T {
+	if table == nil {
+		return make([]T, 0, len(f.fn.Vars))
+	}
+	return table
 }
 
 func operator(op syntax.Operator) uint8 { return uint8(slices.Index(vm.Operators[:], op)) }

@@ -44,7 +44,14 @@ func NewDict(size int) *Dict {
 		})
 		d.entries = d.room[:0]
 		return &d.Dict
-	case size <= 4:
+	case size == 3:
+		d := new(struct {
+			Dict
+			room [3]Entry
+		})
+		d.entries = d.room[:0]
+		return &d.Dict
+	case size == 4:
 		d := new(struct {
 			Dict
 			room [4]Entry

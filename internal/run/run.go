@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"strings"
+	"sync"
 
 	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/rt"
@@ -42,10 +43,14 @@ type run struct {
 	unwatched bool // nothing needs to know of a call that is made in place
 }
 
+// spareRuns holds zeroed runs. For a short plan, a new one is a third of all that is allocated.
+var spareRuns = sync.Pool{New: func() any { return new(run) }}
+
 // Run runs p to its end.
 func (p *Program) Run(ctx context.Context, opts *Options) Result {
 	l := p.variant(variant{maxDepth: opts.Depth, inputs: opts.Inputs.Len() > 0 && len(p.Inputs().Literals) > 0})
-	r := &run{Options: *opts, ctx: ctx, scouts: l.scouts && opts.Concurrency > 1}
+	r := spareRuns.Get().(*run)
+	r.Options, r.ctx, r.scouts = *opts, ctx, l.scouts && opts.Concurrency > 1
 	if r.driver, _ = ctx.Value(driverKey{}).(Driver); r.driver != nil {
 		r.ctx = WithDriver(ctx, nil) // a run inside one of this run's tools is an ordinary one
 	} else {
@@ -53,7 +58,7 @@ func (p *Program) Run(ctx context.Context, opts *Options) Result {
 	}
 	began := r.driver.Now()
 	r.local = local{ctx: ctx, deadline: began.Add(opts.Timeout), memory: opts.Memory}
-	defer r.local.close()
+	defer r.close()
 
 	r.m.Start(l.unit, object.Value(opts.Inputs), vm.Config{
 		Library: stdlib.Library(), Scripts: compileScript,
@@ -69,6 +74,14 @@ func (p *Program) Run(ctx context.Context, opts *Options) Result {
 	r.forgetFailure(failure)
 	r.stats.Nodes, r.stats.Elapsed = r.m.Nodes(), r.driver.Now().Sub(began)
 	return Result{value.Value(v), failure, r.log.String(), r.stats}
+}
+
+func (r *run) close() {
+	r.local.close()
+	if r.schedule == nil && r.m.Done() && !r.m.Failed() { // so no call or failure points into it
+		*r = run{}
+		spareRuns.Put(r)
+	}
 }
 
 func (r *run) loop() {
