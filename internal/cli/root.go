@@ -85,8 +85,14 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 	)
 }
 
-// version returns the module's version, which the Go toolchain stamps.
+// release is set by the linker in a release's archives.
+var release string
+
+// version returns the release's version, or else the one that the Go toolchain stamps.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
