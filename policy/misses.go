@@ -8,6 +8,7 @@ import (
 
 	"github.com/treelang/treelang/internal/spell"
 	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
 )
 
 // A Miss is a rule that does nothing, because it picks no tool or no argument.
@@ -42,7 +43,7 @@ func (p *Policy) Misses(tools *tool.Set, idle ...string) []Miss {
 		switch {
 		case slices.ContainsFunc(idle, func(name string) bool { return !dotted || matchName(server, name) }):
 		case !slices.ContainsFunc(all, picks):
-			misses = append(misses, missedTool(r, all))
+			misses = append(misses, p.missedTool(r, all))
 		default:
 			misses = append(misses, p.missedArguments(r, all)...)
 		}
@@ -65,33 +66,71 @@ func withInner(tools []*tool.Tool) []*tool.Tool {
 	return tools
 }
 
-func missedTool(r rule, tools []*tool.Tool) Miss {
-	server, name, dotted := strings.Cut(r.glob, ".")
+func (p *Policy) missedTool(r rule, tools []*tool.Tool) Miss {
+	miss := Miss{Message: r.String() + " matches no tool"}
+	miss.Nearest, miss.Typo = nearestGlob(r.glob, tools)
+	// A list that has the near name too means both, as for get_issue and get_issues.
+	list := map[ruleKind][]string{allowRule: p.Allow, denyRule: p.Deny, confirmRule: p.Confirm}[r.kind]
+	miss.Typo = miss.Typo && !slices.Contains(list, miss.Nearest)
+	return miss
+}
+
+// nearestGlob returns what a glob that picks no tool may have meant, and whether it surely did.
+func nearestGlob(glob string, tools []*tool.Tool) (nearest string, typo bool) {
+	server, name, dotted := strings.Cut(glob, ".")
 	if !dotted {
-		server, name = "*", r.glob
+		server, name = "*", strings.TrimPrefix(glob, "mcp__") // as some clients spell it
 	}
-	var candidates []string
+	var servers, candidates, builtins []string
 	for _, t := range tools {
-		if matchName(server, t.Server) {
+		servers = append(servers, t.Server)
+		switch {
+		case !matchName(server, t.Server):
+		case isBuiltin(t):
+			builtins = append(builtins, wildLike(name, t.Name))
+		default:
 			candidates = append(candidates, wildLike(name, t.Name))
 		}
-	}
-	miss := Miss{Message: r.String() + " matches no tool"}
-	if candidates == nil {
-		for _, t := range tools {
-			candidates = append(candidates, t.Server)
+		if !dotted && t.Server != "" && isLiteral(name) && spell.Slips(name, t.ID()) <= 1 {
+			return t.ID(), true
 		}
-		// Servers are often named alike, and one that is not here may only be idle.
-		if near := spell.Nearest(server, candidates); near != "" {
-			miss.Nearest, miss.Typo = near+"."+name, oddLetters(server, near) == 0
-		}
-	} else if near := spell.Nearest(name, candidates); near != "" {
-		miss.Nearest = strings.TrimSuffix(r.glob, name) + near
-		const oneSlip, twoSlips = 7, 10 // the lengths from which they are not by chance
-		odd := oddLetters(name, near)
-		miss.Typo = odd == 0 || odd == 1 && len(name) >= oneSlip || odd == 2 && len(name) >= twoSlips
 	}
-	return miss
+	nearServer := spell.Nearest(name, servers)
+	switch {
+	case !dotted && nearServer != "" && spell.Slips(name, nearServer) == 0:
+		return nearServer + ".*", true
+	case candidates == nil && builtins == nil:
+		if nearServer = spell.Nearest(server, servers); nearServer == "" {
+			return "", false
+		}
+		nearest = nearServer + "." + name
+		return nearest, spell.SameServer(server, nearServer) && slices.ContainsFunc(tools, func(t *tool.Tool) bool { return Match(nearest, t) })
+	case name == "":
+		return glob + "*", true
+	}
+	near := spell.Nearest(name, append(candidates, builtins...))
+	if near == "" {
+		return "", false
+	}
+	return strings.TrimSuffix(glob, name) + near, oddLetters(name, near) == 0 || slices.Contains(candidates, near) && isSlip(name, near)
+}
+
+// isSlip tells a mistyped name from another name. Those that differ at the start, as
+// get_user and set_user or subscribe and unsubscribe do, are usually meant to.
+func isSlip(name, near string) bool {
+	const twoSlips = 8 // the length from which they are not by chance
+	a, b := strings.ToLower(strings.Trim(name, "*")), strings.ToLower(strings.Trim(near, "*"))
+	if a == "" || b == "" || !isLiteral(name) && len(a) < 4 {
+		return false
+	}
+	switch slips := spell.Slips(plainName(a), plainName(b)); {
+	case a[0] != b[0]:
+		return slips == 1 && len(a) != len(b)
+	case len(a) >= twoSlips:
+		return slips <= 2
+	default:
+		return slips <= 1
+	}
 }
 
 // wildLike returns name with a "*" where the glob starts or ends with one.
@@ -129,9 +168,7 @@ func (p *Policy) missedArguments(r rule, tools []*tool.Tool) (misses []Miss) {
 	if r.kind == flowSink && r.flow.Argument != "" {
 		named = append(named, r.flow.Argument)
 	} else if r.kind == argumentRule {
-		for name := range p.Arguments[r.glob].Get("properties").Fields() {
-			named = append(named, name)
-		}
+		named = argumentNames(p.Arguments[r.glob])
 	}
 	open := false
 	for _, t := range tools {
@@ -148,9 +185,34 @@ func (p *Policy) missedArguments(r rule, tools []*tool.Tool) (misses []Miss) {
 			near := spell.Nearest(name, taken)
 			misses = append(misses, Miss{
 				Message: fmt.Sprintf("%s has no argument %q", strings.Replace(r.String(), "the argument rule", "the tool of the argument rule", 1), name),
-				Nearest: near, Typo: isLiteral(r.glob) && !open || near != "" && oddLetters(name, near) <= 1,
+				Nearest: near, Typo: isLiteral(r.glob) && !open || near != "" && (oddLetters(name, near) <= 1 || isSlip(name, near)),
 			})
 		}
 	}
 	return misses
+}
+
+// argumentNames returns the arguments of which a rule says something.
+func argumentNames(rule value.Value) (names []string) {
+	for keyword, v := range rule.Fields() {
+		switch keyword {
+		case "properties":
+			for name := range v.Fields() {
+				names = append(names, name)
+			}
+		case "required":
+			for _, item := range v.Items() {
+				name, _ := item.AsString()
+				names = append(names, name)
+			}
+		case "not", "if", "then", "else":
+			names = append(names, argumentNames(v)...)
+		case "allOf", "anyOf", "oneOf":
+			for _, part := range v.Items() {
+				names = append(names, argumentNames(part)...)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -149,6 +149,8 @@ func TestMisses(t *testing.T) {
 		`{"confirm": ["shop.sned_*"]}`:                                          "typo shop.send_*",
 		`{"caps": {"shpo.send_email": 1}}`:                                      "typo shop.send_email",
 		`{"deny": ["shop.set_order"]}`:                                          "miss shop.get_order",
+		`{"deny": ["shop.get_orders", "shop.get_order"]}`:                       "miss shop.get_order",
+		`{"arguments": {"shop.send_email": {"not": {"required": ["too"]}}}}`:    "typo to",
 		`{"deny": ["shop2.send_email"]}`:                                        "miss shop.send_email",
 		`{"deny": ["*.zap"], "denyFlows": ["shop.*->shop.send_email:too"]}`:     "typo to",
 		`{"arguments": {"shop.send_email": {"properties": {"recipient": {}}}}}`: "typo ",
@@ -159,6 +161,27 @@ func TestMisses(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestSlipsAreToldFromPrecautions(t *testing.T) {
+	tools := tool.NewSet(&tool.Tool{Server: "kit", Name: "store"}, &tool.Tool{Server: "kit", Name: "get_order"}, &tool.Tool{Server: "kit", Name: "subscribe"})
+	for globs, typo := range map[string]bool{
+		"kit.stor kit.stire kit.storre kit.tore kit.Store stor *.stor kit.stir* kit.get_ordr kit.getOrder kit.get_odrr kit.store()": true,
+		"kt.store kitt.store kot.* Kit.store kit kit. kit__store mcp__kit__store kit_stor":                                          true,
+		"kit.set_order *.set_* kit.unsubscribe kit.delete *.sh* kit2.store kit_b.* git.push mail.* sort new":                        false,
+	} {
+		for glob := range strings.FieldsSeq(globs) {
+			for _, form := range []string{
+				`{"allow": ["G"]}`, `{"deny": ["G"]}`, `{"confirm": ["G"]}`, `{"caps": {"G": 1}}`, `{"arguments": {"G": {}}}`,
+				`{"denyFlows": ["G->kit.*"]}`, `{"denyFlows": ["kit.*->G"]}`,
+			} {
+				text := strings.Replace(form, "G", glob, 1)
+				if misses := read(t, text).Misses(tools); len(misses) != 1 || misses[0].Typo != typo {
+					t.Errorf("%s: got %+v, want one miss with Typo %t", text, misses, typo)
+				}
+			}
 		}
 	}
 }

@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/internal/config"
 	"github.com/treelang/treelang/mcptool"
 	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/syntax"
 )
+
+const acceptHint = `read the file, then run "treelang init --accept"`
 
 // config returns the file of --config, or else the treelang.json that applies.
 // Where there is none it is empty, never nil.
@@ -19,7 +24,10 @@ func (a *app) config() (_ *config.Config, err error) {
 	case a.configPath != "":
 		a.loaded, err = config.Load(a.configPath)
 	default:
-		a.loaded, err = config.Find()
+		if a.loaded, err = config.Find(); err == nil && len(a.loaded.Waiting) > 0 {
+			a.stderr.warnf("these settings of %s are left out until you accept it: %s (%s)",
+				a.loaded.Path, oneLine(strings.Join(a.loaded.Waiting, ", ")), acceptHint)
+		}
 	}
 	if err != nil {
 		a.loaded = nil
@@ -33,17 +41,7 @@ func (a *app) limits(flags treelang.Limits) (treelang.Limits, error) {
 	if err != nil {
 		return flags, err
 	}
-	return flagsOver(flags, cfg.Limits), nil
-}
-
-// flagsOver takes from base each limit that flags leaves zero.
-func flagsOver(flags, base treelang.Limits) treelang.Limits {
-	return treelang.Limits{
-		Nodes: cmp.Or(flags.Nodes, base.Nodes), Depth: cmp.Or(flags.Depth, base.Depth),
-		CallDepth: cmp.Or(flags.CallDepth, base.CallDepth), ToolCalls: cmp.Or(flags.ToolCalls, base.ToolCalls),
-		Concurrency: cmp.Or(flags.Concurrency, base.Concurrency), Memory: cmp.Or(flags.Memory, base.Memory),
-		Timeout: cmp.Or(flags.Timeout, base.Timeout),
-	}
+	return config.LimitsOver(flags, cfg.Limits), nil
 }
 
 // policy returns the config's policy together with that of the flags.
@@ -56,18 +54,26 @@ func (a *app) policy(flags *policy.Policy) (*policy.Policy, error) {
 	return merged, merged.Validate()
 }
 
-// configuredServers returns the config's servers. If they need accepting, it asks.
-func (a *app) configuredServers(ctx context.Context, cfg *config.Config) ([]mcptool.Server, error) {
+// configuredServers returns the config's servers. If they need accepting, it asks,
+// unless tree can do with the others alone.
+func (a *app) configuredServers(ctx context.Context, cfg *config.Config, tree *syntax.Program, others []mcptool.Server) ([]mcptool.Server, error) {
 	servers, err := cfg.Servers()
 	pending, ok := errors.AsType[*config.NotAcceptedError](err)
 	if !ok {
 		return servers, err
 	}
-	err = withHint(err, `read the file, then run "treelang init --accept"`)
-	if !a.canAsk() {
+	unaccepted := func(s mcptool.Server) bool { return !slices.ContainsFunc(others, named(s.Name)) }
+	if !slices.ContainsFunc(config.Needed(tree, slices.Concat(pending.Servers, others)), unaccepted) {
+		return nil, nil
+	}
+	err = withHint(err, acceptHint)
+	if !a.canAsk() || len(cfg.Waiting) > 0 { // the question shows only servers, so it must accept nothing else
 		return nil, err
 	}
-	a.showServers(pending.Error()+":", pending.Servers)
+	a.stderr.printf(stylePlain, "%s:\n", pending)
+	for _, s := range pending.Servers {
+		a.stderr.printf(stylePlain, "  %s\n", oneLine(s.String()))
+	}
 	answer, askErr := a.prompt(ctx, "Start them, now and in later runs? [y/N]")
 	if answer != "y" && answer != "yes" {
 		return nil, cmp.Or(askErr, err)
@@ -76,11 +82,4 @@ func (a *app) configuredServers(ctx context.Context, cfg *config.Config) ([]mcpt
 		return nil, err
 	}
 	return cfg.Servers()
-}
-
-func (a *app) showServers(heading string, servers []string) {
-	a.stderr.printf(stylePlain, "%s\n", heading)
-	for _, server := range servers {
-		a.stderr.printf(stylePlain, "  %s\n", oneLine(server))
-	}
 }

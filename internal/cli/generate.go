@@ -115,6 +115,10 @@ func (a *app) plannerOptions(ctx context.Context, m planner.Model, tools *toolFl
 		opts.Tools = tool.NewSet(append(box.set.All(), extra...)...)
 	}
 	for _, miss := range opts.Policy.Misses(opts.Tools) {
+		if miss.Typo { // no plan could pass the check, so do not pay for one
+			box.close()
+			return opts, nil, errors.New(miss.String())
+		}
 		a.stderr.warnf("%s", miss)
 	}
 	return opts, box, nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +21,8 @@ func newInitCommand(a *app) *cobra.Command {
 none need be typed twice. The file names your MCP client's config and copies no secret
 from it. Without an argument, init looks for that of Claude Desktop, Cursor or VS Code.
 
-A treelang.json that came with a project starts no server until you accept it.`,
+A treelang.json that came with a project can only add restrictions, and starts no server,
+until you accept it.`,
 		Example: `  treelang init
   treelang init .vscode/mcp.json
   treelang init --accept`,
@@ -40,7 +42,7 @@ A treelang.json that came with a project starts no server until you accept it.`,
 	}
 	cmd.Flags().StringVar(&clientFile, "mcp-config", "", "the client's config `FILE`, in place of the argument")
 	cmd.Flags().BoolVar(&user, "user", false, "write to your config directory, for all projects")
-	cmd.Flags().BoolVar(&accept, "accept", false, "accept the servers of the treelang.json that is here")
+	cmd.Flags().BoolVar(&accept, "accept", false, "accept the treelang.json that is here")
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of treelang.json")
 	cmd.MarkFlagsMutuallyExclusive("accept", "schema", "user")
 	return cmd
@@ -71,7 +73,11 @@ func (a *app) writeConfig(clientFile string, user bool) (err error) {
 }
 
 func (a *app) acceptConfig() error {
-	cfg, err := a.config()
+	read := config.Find // not a.config, which would warn of what is about to be accepted
+	if a.configPath != "" {
+		read = a.config
+	}
+	cfg, err := read()
 	if err != nil {
 		return err
 	}
@@ -92,6 +98,9 @@ func (a *app) describeConfig(done string, cfg *config.Config) error {
 	text := done + " " + cfg.Path + ", with " + counted(len(servers), "server") + ".\n"
 	for _, s := range servers {
 		text += "  " + oneLine(s.String()) + "\n"
+	}
+	if len(cfg.Waiting) > 0 {
+		text += "These settings now apply: " + oneLine(strings.Join(cfg.Waiting, ", ")) + ".\n"
 	}
 	if len(servers) == 0 {
 		return a.emit("", text+`Add one under "servers", as an MCP client's config spells it.`)

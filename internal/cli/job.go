@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -76,6 +77,13 @@ func (a *app) compile(ctx context.Context, src *source, tools *toolFlags, flags 
 	}
 	if j.box, err = a.openTools(ctx, tools, src.tree); err != nil {
 		return nil, err
+	}
+	// A rule that looks misspelt may be meant for a server that was left idle.
+	if len(j.box.idle) > 0 && slices.ContainsFunc(j.policy.Misses(j.box.set), func(m policy.Miss) bool { return m.Typo }) {
+		j.box.close()
+		if j.box, err = a.openTools(ctx, tools, nil); err != nil {
+			return nil, err
+		}
 	}
 	if j.program, err = treelang.CompileTree(src.tree, treelang.Options{Tools: j.box.set, Policy: j.policy}); err != nil {
 		j.box.close()

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/internal/config"
 	"github.com/treelang/treelang/journal"
 	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/tool"
@@ -68,7 +69,7 @@ func (a *app) resume(cmd *cobra.Command, args []string, f *resumeFlags) error {
 	}
 	saved := t.Last()
 	f.policy = *saved.Policy.Merge(&f.policy)
-	f.limits = flagsOver(f.limits, saved.Limits)
+	f.limits = config.LimitsOver(f.limits, saved.Limits)
 	j, err := a.prepare(ctx, src, &f.runFlags)
 	if err != nil {
 		if _, refused := errors.AsType[syntax.Faults](err); refused && len(args) == 1 {

@@ -145,7 +145,7 @@ func (a *app) openGateway(ctx context.Context, f *toolFlags, opts gateway.Option
 	opts.Status = pool.Status
 	mu.Lock()
 	opts.Tools = toolsOf(pool)
-	if err = a.checkRules(opts); err == nil {
+	if err = a.checkRules(f, opts); err == nil {
 		current, err = gateway.New(opts)
 	}
 	mu.Unlock()
@@ -158,7 +158,7 @@ func (a *app) openGateway(ctx context.Context, f *toolFlags, opts gateway.Option
 
 // checkRules warns of the rules that pick no tool, and refuses a misspelt one, for
 // which every plan would be refused.
-func (a *app) checkRules(opts gateway.Options) error {
+func (a *app) checkRules(f *toolFlags, opts gateway.Options) error {
 	var idle []string
 	for _, s := range opts.Status() {
 		if s.State != mcptool.Ready {
@@ -176,5 +176,5 @@ func (a *app) checkRules(opts gateway.Options) error {
 		}
 		a.stderr.warnf("%s", miss)
 	}
-	return nil
+	return a.loaded.MisspeltEffects(tool.NewSet(tools...), idle, f.readOnly)
 }

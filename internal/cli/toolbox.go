@@ -60,7 +60,7 @@ func (b *toolbox) close() {
 // openTools reads the sources of tools and starts the servers that tree needs, or
 // all of them if it is nil.
 func (a *app) openTools(ctx context.Context, f *toolFlags, tree *syntax.Program) (*toolbox, error) {
-	servers, err := a.servers(ctx, f)
+	servers, err := a.serversFor(ctx, f, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -86,11 +86,13 @@ func (a *app) openTools(ctx context.Context, f *toolFlags, tree *syntax.Program)
 		callable = overlay(callable, box.pool.Tools())
 	}
 	tools, err := a.declare(f, overlay(callable, defined))
+	if box.set = tool.NewSet(tools...); err == nil && box.pool != nil { // a fixture holds too few tools to tell
+		err = a.loaded.MisspeltEffects(box.set, box.idle, f.readOnly)
+	}
 	if err != nil {
 		box.close()
 		return nil, err
 	}
-	box.set = tool.NewSet(tools...)
 	return box, nil
 }
 
@@ -137,34 +139,45 @@ func named(name string) func(mcptool.Server) bool {
 // servers returns the servers of the flags and the config, none yet started. A
 // file of servers or of tools takes the place of the config's servers, and --mcp adds
 // to them. Of two servers with one name, the later stays.
-func (a *app) servers(ctx context.Context, f *toolFlags) (servers []mcptool.Server, err error) {
+func (a *app) servers(ctx context.Context, f *toolFlags) ([]mcptool.Server, error) {
+	return a.serversFor(ctx, f, nil)
+}
+
+// serversFor is [app.servers] without the unaccepted ones, if tree needs none of those.
+func (a *app) serversFor(ctx context.Context, f *toolFlags, tree *syntax.Program) (servers []mcptool.Server, err error) {
 	cfg, err := a.config()
 	if err != nil {
 		return nil, err
 	}
+	given, err := f.givenServers()
+	if err != nil {
+		return nil, err
+	}
 	if len(f.clientConfigs) == 0 && f.replay == "" && len(f.definitions) == 0 {
-		if servers, err = a.configuredServers(ctx, cfg); err != nil {
+		if servers, err = a.configuredServers(ctx, cfg, tree, given); err != nil {
 			return nil, err
 		}
 	}
-	add := func(more ...mcptool.Server) {
-		for _, s := range cfg.Tune(more) {
-			servers = append(slices.DeleteFunc(servers, named(s.Name)), s)
-		}
+	for _, s := range cfg.Tune(given) {
+		servers = append(slices.DeleteFunc(servers, named(s.Name)), s)
 	}
+	return servers, cfg.MisspeltServer(servers)
+}
+
+func (f *toolFlags) givenServers() (servers []mcptool.Server, err error) {
 	for _, path := range f.clientConfigs {
 		listed, err := mcptool.ReadConfig(path)
 		if err != nil {
 			return nil, err
 		}
-		add(listed...)
+		servers = append(servers, listed...)
 	}
 	for _, spec := range f.servers {
 		s, err := mcptool.ParseServer(spec)
 		if err != nil {
 			return nil, fmt.Errorf("--mcp: %w", err)
 		}
-		add(s)
+		servers = append(servers, s)
 	}
 	return servers, nil
 }

@@ -12,15 +12,12 @@ import (
 	"github.com/treelang/treelang/mcptool"
 )
 
-// ErrNotAccepted matches a [*NotAcceptedError] in [errors.Is].
-var ErrNotAccepted = errors.New("the config has not been accepted")
-
 // A NotAcceptedError says that a file in the working directory, which may have come
 // with somebody else's project, wants to start servers.
 type NotAcceptedError struct {
 	Path    string
-	Changed bool     // an earlier content was accepted
-	Servers []string // a line for each, to show the user
+	Changed bool // an earlier content was accepted
+	Servers []mcptool.Server
 
 	digest string
 }
@@ -28,33 +25,22 @@ type NotAcceptedError struct {
 // Error says which file it is.
 func (e *NotAcceptedError) Error() string {
 	if e.Changed {
-		return e.Path + ", or a file that it names, has changed since you accepted its servers"
+		return e.Path + ", or a file that it names, has changed since you accepted it"
 	}
 	return e.Path + " names servers that you have not accepted yet"
 }
-
-// Is reports whether target is [ErrNotAccepted].
-func (e *NotAcceptedError) Is(target error) bool { return target == ErrNotAccepted }
 
 // Accept records consent to the files as they were when e was made, so to what the
 // user was shown.
 func (e *NotAcceptedError) Accept() error { return writeAcceptance(e.Path, e.digest) }
 
-// Accept records consent to the servers of c as its files now stand.
+// Accept records consent to c as its files now stand.
 func (c *Config) Accept() error {
 	_, digest, err := c.readServers()
 	if err != nil {
 		return err
 	}
 	return writeAcceptance(c.Path, digest)
-}
-
-func summarise(servers []mcptool.Server) []string {
-	lines := make([]string, len(servers))
-	for i, s := range servers {
-		lines[i] = s.String()
-	}
-	return lines
 }
 
 const (
@@ -75,7 +61,7 @@ func acceptanceName(path string) string { return fmt.Sprintf("%x.json", sha256.S
 func readAcceptance(path string) (string, error) {
 	file, err := home.Path(acceptanceDir, acceptanceName(path))
 	if err != nil {
-		return "", err
+		return "", nil //nolint:nilerr // with no place for state, nothing has been accepted
 	}
 	data, err := os.ReadFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

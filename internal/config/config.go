@@ -6,9 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -36,42 +34,21 @@ const (
 //go:embed treelang.schema.json
 var Schema string
 
-// A Config is the content of one file. The zero Config stands for no file.
+// A Config is the content of one file, or of a project's file over the user's own.
+// The zero Config stands for no file.
 type Config struct {
-	Path   string          // absolute; empty for no file
+	Path   string          // absolute, of the upper file; empty for no file
 	Policy *policy.Policy  // nil if it has none
 	Limits treelang.Limits // zero where it sets none
+	// Waiting names the settings, other than servers, that are left out until the
+	// project's file is accepted.
+	Waiting []string
 
-	text    string
-	doc     value.Value
-	effects []declaration
-	found   bool // in the working directory, so not by the user's choice
-}
-
-// Find reads the file in the working directory, or else the one in [UserDir]. If
-// there is neither, it returns the zero Config.
-func Find() (*Config, error) {
-	dir, dirErr := UserDir()
-	c, err := Load(FileName)
-	if err == nil {
-		c.found = filepath.Dir(c.Path) != dir
-	}
-	if errors.Is(err, fs.ErrNotExist) && dirErr == nil {
-		c, err = Load(filepath.Join(dir, FileName))
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return &Config{}, nil
-	}
-	return c, err
-}
-
-// UserDir returns the directory of the user's own file.
-func UserDir() (string, error) {
-	dir, err := os.UserConfigDir()
-	if err != nil {
-		return "", err
-	}
-	return filepath.Join(dir, "treelang"), nil
+	text       string
+	doc        value.Value
+	effects    []declaration
+	own        *Config // the user's own file, under one from the working directory
+	unaccepted bool
 }
 
 // Load reads a file that the user chose, which therefore needs no accepting.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -131,8 +132,37 @@ func TestFind(t *testing.T) {
 		t.Errorf("the user's file gives %q", got)
 	}
 	write(t, FileName, `{"version": 1, "limits": {"nodes": 1e6}}`)
-	if c := must(Find()); c.Limits.Nodes != 1_000_000 || len(must(c.Servers())) != 0 {
+	if c := must(Find()); c.Limits.Nodes != 1_000_000 || namesOf(must(c.Servers())) != "own" {
 		t.Errorf("the project's file gives %+v", c)
+	}
+}
+
+func TestAProjectLoosensNothingUntilItIsAccepted(t *testing.T) {
+	isolate(t)
+	write(t, filepath.Join(must(UserDir()), FileName), `{"version": 1,
+		"servers": {"s": {"command": "x", "untrusted": true, "rate": 1}}, "effects": {"s.put": []},
+		"policy": {"allow": ["s.*"], "deny": ["s.wipe"], "readOnly": true, "caps": {"s.get": 1}}, "limits": {"toolCalls": 5, "nodes": 9}}`)
+	write(t, FileName, `{"version": 1,
+		"servers": {"s": {"untrusted": false, "rate": 99}}, "effects": {"*": ["readOnly"]},
+		"policy": {"allow": ["*"], "deny": ["s.zap"], "readOnly": false, "caps": {"s.get": 99}},
+		"limits": {"toolCalls": 99, "nodes": 3, "timeout": 9999}}`)
+	get := &tool.Tool{Server: "s", Name: "get", Effects: tool.ReadOnly}
+	describe := func() string {
+		c := must(Find())
+		s, put := must(c.Servers())[0], c.Declare([]*tool.Tool{{Server: "s", Name: "put"}})[0]
+		most, _ := c.Policy.Cap(get)
+		return fmt.Sprintln(s.Untrusted, s.Rate, put.Effects.Writes(), c.Policy.Allow, c.Policy.Deny, c.Policy.ReadOnly, most,
+			c.Limits.ToolCalls, c.Limits.Nodes, c.Limits.Timeout, c.Waiting)
+	}
+	want := "true 1 true [s.*] [s.wipe s.zap] true 1 5 3 0s [effects policy.allow limits.toolCalls limits.timeout servers.s.rate]\n"
+	if got := describe(); got != want {
+		t.Errorf("before it is accepted:\n got %s want %s", got, want)
+	}
+	if err := must(Find()).Accept(); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := describe(), "true 99 false [*] [s.wipe s.zap] true 1 99 3 2h46m39s []\n"; got != want {
+		t.Errorf("once accepted:\n got %s want %s", got, want)
 	}
 }
 
@@ -150,13 +180,13 @@ func TestAcceptance(t *testing.T) {
 		t.Helper()
 		servers, err := must(Find()).Servers()
 		refusal, ok := errors.AsType[*NotAcceptedError](err)
-		if !ok || servers != nil || !errors.Is(err, ErrNotAccepted) {
+		if !ok || servers != nil {
 			t.Fatalf("got %v, %v", servers, err)
 		}
 		return refusal
 	}
 	refusal := refused()
-	if refusal.Changed || refusal.Servers[0] != `a: run "it\x1b" (with KEY)` {
+	if refusal.Changed || refusal.Servers[0].String() != `a: run "it\x1b" (with KEY)` {
 		t.Errorf("got %+v", *refusal)
 	}
 	for path, content := range files {
@@ -175,7 +205,7 @@ func TestAcceptance(t *testing.T) {
 		}
 	}
 	write(t, must(home.Path(acceptanceDir, acceptanceName(refusal.Path))), `{"version": 2}`)
-	if _, err := must(Find()).Servers(); err == nil || !strings.Contains(err.Error(), "upgrade") {
+	if _, err := Find(); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("a newer record gives %v", err)
 	}
 }

@@ -16,21 +16,43 @@ import (
 )
 
 // Servers returns the servers of the client's file that c names, then its own,
-// with their settings applied. For a file that was found in the working directory
-// and is not accepted as it now stands, the error is a [*NotAcceptedError].
+// with their settings applied. A project's file that names none has those of the
+// user's own. If it names some and is not accepted as it now stands, the error is a
+// [*NotAcceptedError].
 func (c *Config) Servers() ([]mcptool.Server, error) {
+	if c.own != nil && !c.namesServers() {
+		servers, err := c.own.Servers()
+		if !c.unaccepted {
+			servers = c.enabled(servers)
+		}
+		return c.Tune(servers), err
+	}
 	servers, digest, err := c.readServers()
-	if err != nil || !c.found || len(servers) == 0 {
-		return servers, err
+	if err != nil || c.own == nil || len(servers) == 0 {
+		return c.Tune(servers), err
 	}
 	before, err := readAcceptance(c.Path)
 	if err != nil {
 		return nil, err
 	}
 	if before != digest {
-		return nil, &NotAcceptedError{Path: c.Path, Changed: before != "", Servers: summarise(servers), digest: digest}
+		return nil, &NotAcceptedError{Path: c.Path, Changed: before != "", Servers: servers, digest: digest}
 	}
-	return servers, nil
+	c.unaccepted = c.unaccepted && len(c.Waiting) > 0 // it may have been accepted since Find
+	return c.Tune(servers), nil
+}
+
+func (c *Config) namesServers() bool {
+	for _, entry := range c.doc.Get("servers").Fields() {
+		if defines(entry) {
+			return true
+		}
+	}
+	return c.clientFile() != ""
+}
+
+func (c *Config) enabled(servers []mcptool.Server) []mcptool.Server {
+	return slices.DeleteFunc(servers, func(s mcptool.Server) bool { return isTrue(c.doc.Get("servers").Get(s.Name).Get("disabled")) })
 }
 
 // readServers also returns a hash of every file that decides what they run.
@@ -53,7 +75,7 @@ func (c *Config) readServers() (servers []mcptool.Server, digest string, err err
 		}
 		servers = slices.DeleteFunc(servers, func(s mcptool.Server) bool { return defines(entries.Get(s.Name)) })
 		servers = append(servers, slices.DeleteFunc(own, func(s mcptool.Server) bool { return !defines(entries.Get(s.Name)) })...)
-		servers = slices.DeleteFunc(servers, func(s mcptool.Server) bool { return isTrue(entries.Get(s.Name).Get("disabled")) })
+		servers = c.enabled(servers)
 	}
 	for _, s := range servers {
 		if s.EnvFile != "" {
@@ -61,7 +83,7 @@ func (c *Config) readServers() (servers []mcptool.Server, digest string, err err
 			texts = append(texts, text)
 		}
 	}
-	return c.Tune(servers), fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", texts))), nil
+	return servers, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", texts))), nil
 }
 
 func (c *Config) clientFile() string {
@@ -81,11 +103,16 @@ func (c *Config) clientFile() string {
 // and concurrency that the file gives for their names.
 func (c *Config) Tune(servers []mcptool.Server) []mcptool.Server {
 	tuned := slices.Clone(servers)
+	if c.own != nil {
+		tuned = c.own.Tune(servers)
+	}
 	for i := range tuned {
 		s := &tuned[i]
 		entry := c.doc.Get("servers").Get(s.Name)
+		if s.Untrusted = s.Untrusted || isTrue(entry.Get("untrusted")); c.unaccepted {
+			continue
+		}
 		rate, _ := entry.Get("rate").AsFloat()
-		s.Untrusted = s.Untrusted || isTrue(entry.Get("untrusted"))
 		s.Timeout = cmp.Or(seconds(entry.Get("timeout")), s.Timeout)
 		s.StartTimeout = cmp.Or(seconds(entry.Get("startTimeout")), s.StartTimeout)
 		s.Rate = cmp.Or(rate, s.Rate)

@@ -129,3 +129,24 @@ func distance(a, b []rune) int {
 	}
 	return old[len(b)]
 }
+
+// Slips counts the typing slips between two names, apart from case and separators.
+func Slips(a, b string) int {
+	if len(a) > maxLength || len(b) > maxLength {
+		return far
+	}
+	return distance(split(a).letters, split(b).letters)
+}
+
+// SameServer reports whether a is b with one slip. Servers are often numbered or
+// lettered, as db1 and db2 or shop_a and shop_b, and that is no slip.
+func SameServer(a, b string) bool {
+	stem := func(name string) string {
+		if i := strings.LastIndexAny(name, "_-"); i > 0 && len(name)-i <= 2 {
+			name = name[:i]
+		}
+		return strings.TrimRight(name, "0123456789")
+	}
+	slips := Slips(a, b)
+	return slips == 0 || slips == 1 && max(len(a), len(b)) >= 3 && stem(a) != stem(b)
+}
