@@ -1,6 +1,7 @@
 package mcptool
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -264,12 +265,26 @@ func FuzzIncoming(f *testing.F) {
 	f.Add(`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"{'a': (1,)}"}]}}`)
 	f.Add(`{"error":{"code":1},"id":1,"jsonrpc":"2.0"}`)
 	f.Add(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":"1"}}`)
+	f.Add("banner\r\n> {\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\"structuredContent\":{\"result\":1}}}\n")
+	f.Add("id: 1\nevent: message\ndata: {\"jsonrpc\":\"2.0\",\ndata: \"id\":1,\"result\":{}}\n\n")
 	f.Fuzz(func(t *testing.T, line string) {
 		tap := newTap(func([]byte) {})
-		out := tap.exchange(t.Context(), methodCall, func(ctx context.Context) error {
+		out := tap.exchange(tool.WithMaxResult(t.Context(), 1000), methodCall, func(ctx context.Context) error {
 			tap.claim(ctx, methodCall, 1)
-			tap.receive(frame{data: []byte(line), size: int64(len(line))})
-			return nil
+			stdio, web := &stdioConn{tap: tap}, &webTransport{tap: tap}
+			for lines := bufio.NewReaderSize(strings.NewReader(line), frameEdge); ; {
+				next, err := readLine(lines, func() int64 { return 4 * frameEdge })
+				if err != nil {
+					break
+				}
+				next.data = stdio.skipPrefix(next.data)
+				tap.receive(next)
+			}
+			for events := bufio.NewReader(strings.NewReader(line)); ; {
+				if _, err := web.nextEvent(events); err != nil {
+					return nil
+				}
+			}
 		})
 		if out.answered && out.err == nil && out.result.Kind() != value.KindObject {
 			t.Errorf("an answer with neither a result nor an error: %+v", out)

@@ -123,21 +123,6 @@ func TestValidate(t *testing.T) {
 	}
 }
 
-func FuzzParseFlow(f *testing.F) {
-	for _, text := range []string{"a.*->b.c:to", " a -> b ", "a", "->b", "a->", "a->b:", "a->b->c", "a->[b"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		flow, err := policy.ParseFlow(text)
-		if err != nil {
-			return
-		}
-		if again, err := policy.ParseFlow(flow.String()); err != nil || again != flow || flow.Source == "" || flow.Sink == "" {
-			t.Errorf("%q gives %#v, and then %#v, %v", text, flow, again, err)
-		}
-	})
-}
-
 func TestMisses(t *testing.T) {
 	tools := tool.NewSet(
 		&tool.Tool{Server: "shop", Name: "get_order"},

@@ -174,16 +174,21 @@ func FuzzParsers(f *testing.F) {
 	f.Add(`(?P<a>[^\W\d]+)|\1{2,}?(?(1)a|b)`, `{"a": [1e3, "\u00e9"]}`)
 	f.Add("%Y-%m-%dT%H:%M:%S%z", "2025-06-30T01:02:03+02:00")
 	f.Add(`>10,.2f`, "-1.5e3")
+	f.Add(`{0!r:^{a[0]}} %-5s %#.3g ${a}`, "0x_1f")
+	f.Add(`http://a:1/b/../c?d=%e9&f#g`, "a,\"b\"\"\",&amp;")
 	program, err := treelang.Compile(`
-import base64, csv, json, re
+import base64, csv, html, json, re, string, textwrap
 from datetime import datetime, time
 from decimal import Decimal
-from urllib.parse import urlparse
+from urllib.parse import parse_qs, urljoin, urlparse
 def main(form: str, text: str):
     for read in [
         lambda: re.sub(form, text, text[:12]), lambda: json.loads(text), lambda: list(csv.reader([form, text])), lambda: base64.b64decode(text),
         lambda: datetime.strptime(text, form), lambda: datetime.fromisoformat(text), lambda: time.fromisoformat(text),
         lambda: urlparse(text).port, lambda: format(Decimal(text), form), lambda: datetime.max.strftime(form),
+        lambda: format(-1.5, form), lambda: format(1234, form), lambda: format(text, form), lambda: form.format(text, a=[1]), lambda: form % (text, 1.5),
+        lambda: int(text, 0), lambda: float(text), lambda: bytes.fromhex(text).decode(form), lambda: string.Template(form).substitute(a=text),
+        lambda: html.unescape(text), lambda: parse_qs(text), lambda: urljoin(form, text), lambda: textwrap.wrap(text, 5),
     ]:
         try:
             read()
