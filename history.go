@@ -20,14 +20,16 @@ type Journal interface {
 	Recall(call *tool.Call) (outcome tool.Outcome, found bool, err error)
 	// Begin is told before a call's first attempt, which is made only if Begin succeeds.
 	Begin(call *tool.Call) error
-	// End is told a call's final outcome. That of a write in doubt wraps [tool.ErrNoAnswer].
+	// End is told a call's final outcome. That of a write in doubt wraps [tool.ErrNoAnswer]
+	// or [tool.ErrTooLarge].
 	End(call *tool.Call, outcome tool.Outcome) error
 	// Forget is told of a call whose outcome must not be reused: the failure that ended
 	// the run, or a read that was never used.
 	Forget(call *tool.Call) error
 }
 
-// A Record is one call in a [History].
+// A Record is one call in a [History]. Its first five fields identify the call, as
+// those of [tool.Call] do.
 type Record struct {
 	Task       string
 	Tool       string // server.tool
@@ -35,11 +37,11 @@ type Record struct {
 	Args       value.Value
 	Occurrence int
 
-	Write  bool
-	Done   bool // false for a call that began and got no answer
-	Value  value.Value
+	Write  bool        // the tool may change something
+	Done   bool        // false for a call that began and got no answer
+	Value  value.Value // the result, if it is Done and has not Failed
 	Failed bool
-	Error  string
+	Error  string // the failure's message
 }
 
 // A History is a [Journal] in memory. It lets a program be run again, or a corrected
@@ -112,7 +114,8 @@ func (h *History) find(call *tool.Call) *entry {
 	return h.byKey[r.key()]
 }
 
-// Restart readies h for a further run.
+// Restart readies h for a further run. [Program.Run] calls it; a Journal that wraps a
+// History must do so itself.
 func (h *History) Restart() {
 	for _, e := range h.entries {
 		// The write that outdated a read will be replayed, and so no longer be new.
@@ -189,7 +192,8 @@ func (h *History) Begin(call *tool.Call) error {
 // End implements [Journal].
 func (h *History) End(call *tool.Call, outcome tool.Outcome) error {
 	e := h.find(call)
-	if e == nil || e.Write && errors.Is(outcome.Err, tool.ErrNoAnswer) && !call.Tool.Effects.Repeatable() {
+	unanswered := errors.Is(outcome.Err, tool.ErrNoAnswer) || errors.Is(outcome.Err, tool.ErrTooLarge)
+	if e == nil || unanswered && !call.Tool.Effects.Repeatable() {
 		return nil
 	}
 	e.Done, e.Value, e.Failed = true, outcome.Value, outcome.Err != nil
@@ -208,7 +212,8 @@ func (h *History) Forget(call *tool.Call) error {
 	return nil
 }
 
-// Records returns every call that is kept, in the order in which they began.
+// Records returns every call that is kept, in the order in which they began. To store
+// them for [NewHistory], call [History.Restart] first, which drops the outdated reads.
 func (h *History) Records() []Record { return h.records(func(*entry) bool { return true }) }
 
 // Unmatched returns the writes that earlier runs finished and this run has not come to.

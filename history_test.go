@@ -1,10 +1,14 @@
 package treelang_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"log"
 	"testing"
 
 	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/tool"
 )
 
 func TestHistory(t *testing.T) {
@@ -41,9 +45,43 @@ func TestHistory(t *testing.T) {
 func TestAWriteInDoubtIsNotRepeated(t *testing.T) {
 	k, history := new(kit), new(treelang.History)
 	for range 2 {
-		history.Restart()
 		if _, err := k.run(t, "lost(1)", treelang.RunOptions{Journal: history}); err == nil || !errors.Is(err, treelang.ErrInDoubt) || k.log() != "lost1" {
 			t.Errorf("calls %q, error %v", k.log(), err)
 		}
 	}
+}
+
+func TestAWriteWithTooLargeAResultIsNotReplayedAsAFailure(t *testing.T) {
+	dump := tool.Func("dump", "", func(context.Context, struct{}) (int, error) { return 0, tool.ErrTooLarge })
+	program, err := treelang.Compile("try:\n  dump()\nexcept ToolError:\n  return 'not made'", treelang.Options{Tools: tool.NewSet(dump)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	opts := treelang.RunOptions{Journal: new(treelang.History)}
+	for _, want := range []error{treelang.ErrLimit, treelang.ErrInDoubt} {
+		if result, err := program.Run(t.Context(), opts); !errors.Is(err, want) {
+			t.Errorf("the run gives %v, %v; want %v", result.Value, err, want)
+		}
+	}
+}
+
+// A corrected plan takes the place of one that failed, and the order is placed once.
+func ExampleHistory() {
+	order := tool.Func("order", "Places an order.", func(context.Context, struct{}) (map[string]int, error) {
+		fmt.Println("ordered")
+		return map[string]int{"id": 7}, nil
+	})
+	history := new(treelang.History)
+	for _, source := range []string{`order()["number"]`, `order()["id"]`} {
+		program, err := treelang.Compile(source, treelang.Options{Tools: tool.NewSet(order)})
+		if err != nil {
+			log.Fatal(err)
+		}
+		result, err := program.Run(context.Background(), treelang.RunOptions{Journal: history})
+		fmt.Println(result.Value, err)
+	}
+	// Output:
+	// ordered
+	// null line 1, column 1: KeyError: 'number' (the keys are 'id')
+	// 7 <nil>
 }

@@ -66,6 +66,9 @@ func (p *Program) Run(ctx context.Context, opts RunOptions) (Result, error) {
 	if faults := p.checkRun(&opts); len(faults) > 0 {
 		return Result{}, faults
 	}
+	if history, ok := opts.Journal.(*History); ok {
+		history.Restart()
+	}
 	const unlimited = 1 << 50 // never reached, and far from overflow
 	limits := opts.Limits.WithDefaults()
 	settings := run.Options{

@@ -3,6 +3,7 @@ package journal
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/tool"
@@ -20,6 +21,12 @@ type approval struct {
 	pending   question        // the one that is open
 	corrected bool            // the plan has changed, and may leave writes unmatched
 	diverging map[string]bool // the tools that may write while some are unmatched
+
+	earlier, given []Request // the [Ending.Approved] of the executions before, and of this one
+}
+
+func (a *approval) standing(status Status, q question) Ending {
+	return Ending{Status: status, Pending: q.call, Diverging: q.diverging, Approved: a.given}
 }
 
 func (a *approval) isApproved(call *tool.Call) bool {
@@ -27,6 +34,23 @@ func (a *approval) isApproved(call *tool.Call) bool {
 }
 
 func (r *recorder) confirm(ctx context.Context, call *tool.Call) (treelang.Consent, error) {
+	t := call.Tool
+	if t.Program == nil && (!t.Instant || !t.Effects.Has(tool.Pure|tool.Deterministic)) {
+		return r.consent(ctx, call)
+	}
+	// Every execution makes this call again, so it is the approval that must be kept.
+	if slices.ContainsFunc(r.earlier, requestOf(call).equal) {
+		return treelang.AllowOnce, nil
+	}
+	consent, err := r.consent(ctx, call)
+	if err != nil || consent == treelang.Refuse {
+		return consent, err
+	}
+	r.awake, r.given = true, append(r.given, requestOf(call))
+	return consent, r.writer.end(r.standing(Running, question{}), writing)
+}
+
+func (r *recorder) consent(ctx context.Context, call *tool.Call) (treelang.Consent, error) {
 	if r.isApproved(call) {
 		return treelang.AllowOnce, nil
 	}
@@ -42,16 +66,16 @@ func (r *recorder) confirm(ctx context.Context, call *tool.Call) (treelang.Conse
 // end in any way while the question is open.
 func (r *recorder) await(call *tool.Call, diverging bool, ask func() (treelang.Consent, error)) (treelang.Consent, error) {
 	r.awake = true
-	request := requestOf(call)
-	if err := r.writer.end(Ending{Status: Waiting, Pending: &request, Diverging: diverging}, writing); err != nil {
+	q := question{new(requestOf(call)), diverging}
+	if err := r.writer.end(r.standing(Waiting, q), writing); err != nil {
 		return treelang.Refuse, err
 	}
 	consent, err := ask()
 	if err != nil {
-		r.pending = question{&request, diverging}
+		r.pending = q
 		return treelang.Refuse, err
 	}
-	return consent, r.writer.end(Ending{Status: Running}, writing)
+	return consent, r.writer.end(r.standing(Running, question{}), writing)
 }
 
 // guard lets a corrected plan make a new write only if it has come to every

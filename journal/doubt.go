@@ -14,16 +14,16 @@ type Resolution uint8
 
 // The resolutions.
 const (
-	Stop  Resolution = iota // make no call, and fail with a [DoubtError]
+	Stop  Resolution = iota // make no call, and fail with an [InDoubtError]
 	Retry                   // they did not happen: make them again
 	Skip                    // they happened: go on, with None as their results
 )
 
-// A DoubtError lists the writes that began and have no outcome. It matches [treelang.ErrInDoubt].
-type DoubtError struct{ Calls []*Call }
+// An InDoubtError lists the writes that began and have no outcome. It matches [treelang.ErrInDoubt].
+type InDoubtError struct{ Calls []*Call }
 
 // Error names the calls.
-func (e *DoubtError) Error() string {
+func (e *InDoubtError) Error() string {
 	names := make([]string, len(e.Calls))
 	for i, c := range e.Calls {
 		names[i] = c.String()
@@ -32,7 +32,7 @@ func (e *DoubtError) Error() string {
 }
 
 // Unwrap returns [treelang.ErrInDoubt].
-func (e *DoubtError) Unwrap() error { return treelang.ErrInDoubt }
+func (e *InDoubtError) Unwrap() error { return treelang.ErrInDoubt }
 
 // Unanswered returns the writes that began and have no outcome. Unless the run is
 // going on, they are in doubt.
@@ -53,12 +53,12 @@ func (t *Transcript) Unanswered() []*Call {
 func settle(t *Transcript, tools []Definition, resolution Resolution) (settled []*Call, err error) {
 	repeatable := map[string]bool{}
 	for _, d := range slices.Concat(t.Last().Tools, tools) {
-		repeatable[d.Tool().ID()] = d.Effects.Repeatable()
+		repeatable[d.tool().ID()] = d.Effects.Repeatable()
 	}
 	calls := t.Unanswered()
 	doubts := slices.DeleteFunc(slices.Clone(calls), func(c *Call) bool { return repeatable[c.Tool] })
 	if len(doubts) > 0 && resolution == Stop {
-		return nil, &DoubtError{doubts}
+		return nil, &InDoubtError{doubts}
 	}
 	for _, c := range calls {
 		c.State = Retried

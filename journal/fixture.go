@@ -14,7 +14,7 @@ func (e *Execution) Fixture() ([]byte, error) {
 	var f fixture.Fixture
 	tools := map[string]*tool.Tool{}
 	for _, d := range e.Tools {
-		t := d.Tool()
+		t := d.tool()
 		tools[t.ID()], f.Tools = t, append(f.Tools, t)
 	}
 	replayed := map[string]bool{} // looking ahead may have recalled a read more than once

@@ -82,8 +82,8 @@ type Definition struct {
 	Effects      tool.Effects `json:"effects,omitzero"`
 }
 
-// Tool returns the definition as a tool that cannot be called.
-func (d Definition) Tool() *tool.Tool {
+// tool returns the definition as a tool that cannot be called.
+func (d Definition) tool() *tool.Tool {
 	return &tool.Tool{Server: d.Server, Name: d.Name, Description: d.Description, InputSchema: d.InputSchema, OutputSchema: d.OutputSchema, Effects: d.Effects}
 }
 
@@ -97,6 +97,9 @@ type Ending struct {
 	Pending *Request    `json:"pending,omitzero"` // the call that waits for approval
 	// Diverging says that Pending waits because finished writes are unmatched.
 	Diverging bool `json:"diverging,omitzero"`
+	// Approved lists the confirmed calls that a resume makes again, and does not ask
+	// about again: those of programs that serve as tools, and of the built-in arithmetic.
+	Approved []Request `json:"approved,omitzero"`
 }
 
 // A Request identifies a call in any execution of a run, as [tool.Call] does.

@@ -31,6 +31,7 @@ type recorder struct {
 type entry struct {
 	Call
 	queued, observedOnly bool
+	unanswered           bool // a write that may have happened, and has no result
 }
 
 // continues makes the execution a further one of the run t.
@@ -40,6 +41,7 @@ func (r *recorder) continues(t *Transcript, setup *Setup) {
 		if n := len(e.Calls); n > 0 {
 			r.last = e.Calls[n-1].Number
 		}
+		r.earlier = append(r.earlier, e.Approved...)
 		r.corrected = r.corrected || e.Source != setup.Source || !e.Inputs.Equal(setup.Inputs)
 	}
 	if r.job.Approve {
@@ -53,7 +55,7 @@ func (r *recorder) options() treelang.RunOptions {
 	if r.job.Complete || len(r.writer.setup.Tools) > 0 { // an observer slows the built-in arithmetic down
 		opts.Observe = r.observe
 	}
-	if opts.Confirm != nil || r.approved.call != nil {
+	if opts.Confirm != nil || r.approved.call != nil || len(r.earlier) > 0 {
 		opts.Confirm = r.confirm
 	}
 	return opts
@@ -139,13 +141,14 @@ func (r *recorder) End(call *tool.Call, outcome tool.Outcome) error {
 		}
 	}
 	e.Duration = r.offset(time.Now()) - e.Start
+	e.unanswered = e.Write && (errors.Is(outcome.Err, tool.ErrNoAnswer) || errors.Is(outcome.Err, tool.ErrTooLarge))
 	var result value.Value
 	switch {
 	case outcome.Err == nil:
 		e.State, result = Returned, outcome.Value
-	case e.Write && (errors.Is(outcome.Err, tool.ErrNoAnswer) || errors.Is(outcome.Err, tool.ErrTooLarge)):
-		e.Error = outcome.Err.Error() // it may have happened, and there is no result to replay
-	default:
+	case e.unanswered && !call.Tool.Effects.Repeatable():
+		e.Error = outcome.Err.Error()
+	default: // the plan may catch it, and then a repeat would come after the plan's later writes
 		e.State, e.Error = Errored, outcome.Err.Error()
 	}
 	if err := r.queue(e, result); err != nil || !e.Write {
@@ -165,7 +168,11 @@ func (r *recorder) Forget(call *tool.Call) error {
 			return err
 		}
 	}
-	e.Discarded = true
+	if e.unanswered {
+		e.State = Begun
+	} else {
+		e.Discarded = true
+	}
 	if !e.queued {
 		return nil
 	}
@@ -212,7 +219,8 @@ func (r *recorder) finish(result treelang.Result, failure error) error {
 	if !r.awake && (refused || failure == nil && r.history == nil) {
 		return nil
 	}
-	ending := Ending{Status: r.status(failure), Ended: time.Now(), Result: result.Value, Log: result.Log, Pending: r.pending.call, Diverging: r.pending.diverging}
+	ending := r.standing(r.status(failure), r.pending)
+	ending.Ended, ending.Result, ending.Log = time.Now(), result.Value, result.Log
 	if failure != nil {
 		ending.Error = failure.Error()
 	}

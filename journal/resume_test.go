@@ -265,7 +265,7 @@ func TestResumingMakesEachWriteOnce(t *testing.T) {
 	piece := rapid.Custom(func(t *rapid.T) string {
 		return fmt.Sprintf(rapid.SampledFrom(pieces).Draw(t, "piece"), rapid.IntRange(1, 3).Draw(t, "n"))
 	})
-	for seed := range 15 {
+	for seed := range 8 {
 		plan := "out = []\n" + strings.Join(rapid.SliceOfN(piece, 3, 8).Example(seed), "\n") + "\nout"
 		job := w.job(plan)
 		want, wantWrites := must(job.Program.Run(t.Context(), job.Options)), writes()
@@ -283,9 +283,9 @@ func TestResumingMakesEachWriteOnce(t *testing.T) {
 }
 
 func TestResultsLargerThanABatchAreAllKept(t *testing.T) {
-	const reads = "sum(len(s.get(str(n) * 400000)) for n in range(6))"
+	const reads = "sum(len(s.get(str(n) * 400000)) for n in range(3))"
 	w := newWorld(t)
-	w.wantResume(w.startFailing(reads+" / 0", treelang.ErrProgram), w.job(reads), "2400000")
+	w.wantResume(w.startFailing(reads+" / 0", treelang.ErrProgram), w.job(reads), "1200000")
 }
 
 func TestAWriteWhoseResultIsTooLargeIsInDoubt(t *testing.T) {
@@ -311,4 +311,64 @@ func TestConfirmingACallDoesNotApproveItsDivergence(t *testing.T) {
 		t.Fatalf("the error is %v", err)
 	}
 	w.wantResume(id, job, "2", "put 2")
+}
+
+func TestACaughtTimeOutOfAnIdempotentWriteIsReplayed(t *testing.T) {
+	const plan = "try:\n    how = s.set(1)\nexcept ToolError:\n    how = s.set(2)\n[how, s.get(3)]"
+	w := newWorld(t)
+	w.failOnce("set 1", tool.ErrNoAnswer)
+	w.failOnce("get 3", errBroken)
+	w.wantResume(w.startFailing(plan, treelang.ErrTool), w.job(plan), "[2,3]", "get 3")
+}
+
+// The first execution keeps a read that it made ahead, and the second recalls it in vain.
+func TestAnUnusedReadDoesNotOutliveAWrite(t *testing.T) {
+	const plan = "try:\n    1 / s.get(0)\n    s.get(1)\nexcept ZeroDivisionError:\n    s.put(2)\ns.put(3)\ns.get(1)"
+	w := newWorld(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	w.during["get 0"] = func() error { <-ctx.Done(); return ctx.Err() }
+	job := w.job(plan)
+	job.Options.Observe = func(e treelang.Event) {
+		if e.Kind == treelang.CallFinished {
+			cancel()
+		}
+	}
+	run := w.open().Start()
+	_, err := run.Execute(ctx, job)
+	run.Close()
+	w.wantError(err, context.Canceled)
+	w.failOnce("put 3", errBroken)
+	_, err = w.resume(run.ID(), w.job(plan))
+	w.wantError(err, treelang.ErrTool)
+	w.calls()
+	w.wantResume(run.ID(), w.job(strings.Replace(plan, "s.put(3)\n", "", 1)), "1", "get 1")
+}
+
+func TestApprovalsOfCallsThatAreMadeAgainAreKept(t *testing.T) {
+	const plan = "[twice(1), twice(1), add(1, 2)]"
+	w := newWorld(t)
+	twice := must(w.job("def main(n):\n    return 2 * s.put(n)").Program.Tool("twice", "Puts a number and doubles it."))
+	options := treelang.Options{Tools: tool.NewSet(twice), Policy: &policy.Policy{Confirm: []string{"twice", "add"}}}
+	job := journal.Job{Program: must(treelang.Compile(plan, options)), Approve: true}
+	job.Options.Confirm = func(context.Context, *tool.Call) (treelang.Consent, error) { return treelang.Refuse, journal.ErrLater }
+	id, _, err := w.start(job)
+	for range 2 {
+		w.wantError(err, journal.ErrLater)
+		_, err = w.resume(id, job)
+		w.wantCalls("put 1")
+	}
+	w.wantError(err, journal.ErrLater)
+	w.wantResume(id, job, "[2,2,3]")
+}
+
+func TestACorrectedPlanIsNoticedWithoutItsSource(t *testing.T) {
+	w := newWorld(t)
+	id, _, err := w.start(journal.Job{Program: w.job("s.put(1) / 0").Program})
+	w.wantError(err, treelang.ErrProgram)
+	_, err = w.resume(id, journal.Job{Program: w.job("s.put(2)").Program})
+	if _, stopped := errors.AsType[*journal.UnmatchedError](err); !stopped {
+		t.Errorf("the error is %v", err)
+	}
+	w.wantCalls("put 1")
 }

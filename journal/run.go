@@ -13,6 +13,7 @@ import (
 
 	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/policy"
+	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/tool"
 )
 
@@ -104,7 +105,7 @@ func (r *Run) hold() (err error) {
 // A Job is a program with what is needed to execute it and to bring it back.
 type Job struct {
 	Program *treelang.Program
-	Source  string              // the text that Program was compiled from
+	Source  string              // the text that Program was compiled from; if empty, its tree is stored as JSON
 	Policy  *policy.Policy      // the policy that Program was compiled with
 	Options treelang.RunOptions // Journal is set by Execute
 	Title   string              // for lists, such as a file's name or a question; the first execution's is kept
@@ -125,7 +126,7 @@ type Job struct {
 // earlier executions are not made again, so the program may be the same one, to go
 // on after a crash, or a corrected one.
 //
-// Besides the errors of Run, it returns a [DoubtError], or the failure of the journal
+// Besides the errors of Run, it returns an [InDoubtError], or the failure of the journal
 // itself. If that comes only after the program has succeeded, the result is good.
 func (r *Run) Execute(ctx context.Context, job Job) (treelang.Result, error) {
 	rec, err := r.newRecorder(ctx, job)
@@ -142,6 +143,12 @@ func (r *Run) Execute(ctx context.Context, job Job) (treelang.Result, error) {
 }
 
 func (r *Run) newRecorder(ctx context.Context, job Job) (*recorder, error) {
+	if job.Program == nil {
+		return nil, errors.New("the job has no program")
+	}
+	if job.Source == "" { // it is how a corrected plan is told from the same one
+		job.Source = string(syntax.JSON(job.Program.Tree()))
+	}
 	opts := job.Options
 	setup := Setup{
 		Source: job.Source, Policy: job.Policy, Tools: definitions(job.Program.Tools()),

@@ -9,6 +9,10 @@
 // before it. Reads are stored in batches, within a tenth of a second. A write that
 // began and has no outcome is in doubt, and is made again only if its tool is
 // idempotent or the caller says so.
+//
+// To run a program, take a [Run] from [Store.Start] or [Store.Resume] and give a [Job]
+// to [Run.Execute]. To look at runs, use [Store.List] and [Store.Read]: a [Transcript]
+// has one [Execution] for each time that the run was executed, and each has its [Call]s.
 package journal
 
 import (
@@ -49,7 +53,7 @@ type Options struct {
 
 // New returns the journal in the file at path. The file is opened when it is first
 // needed, and made, for the user alone, when a run is first recorded. The directory
-// path+".locks" is made beside it.
+// path+".locks" is made beside it. With an empty path it is [InMemory].
 func New(path string, opts Options) *Store {
 	return &Store{path: path, retention: opts.Retention.or(DefaultRetention()), held: map[string]bool{}}
 }

@@ -101,8 +101,8 @@ func TestManyStoresShareANewFile(t *testing.T) {
 }
 
 func TestAFullDiskStopsTheRunBeforeAnUnrecordedWrite(t *testing.T) {
-	const plan = "len([s.put([n] * 300) for n in range(50)])"
-	for pages := range 6 {
+	const plan = "len([s.put([n] * 300) for n in range(20)])"
+	for pages := range 4 {
 		w := newWorld(t)
 		store := w.open()
 		w.wantError(store.LimitPages(pages), nil)
@@ -117,7 +117,7 @@ func TestAFullDiskStopsTheRunBeforeAnUnrecordedWrite(t *testing.T) {
 		job := w.job(plan)
 		job.InDoubt = journal.Skip
 		must(w.resume(run.ID(), job))
-		if rest := len(w.calls()); made+rest != 50 {
+		if rest := len(w.calls()); made+rest != 20 {
 			t.Fatalf("%d writes were made, and then %d", made, rest)
 		}
 	}

@@ -122,16 +122,17 @@ func (r *run) drop(c *call, keep bool) {
 	if c.task.occurrences[c.key] > 0 {
 		c.task.occurrences[c.key]--
 	}
-	if c.attempts == 0 {
-		return
-	}
 	if was == flying {
 		r.driver.Cancel(&c.Call)
 	}
-	if !c.wanted {
-		r.stats.Unused++
+	if c.attempts > 0 {
+		if !c.wanted {
+			r.stats.Unused++
+		}
+		r.observe(CallDropped, c, tool.Outcome{})
+	} else if keep || !c.replayed { // one that was replayed in vain goes, or it could answer a read after a write
+		return
 	}
-	r.observe(CallDropped, c, tool.Outcome{})
 	if r.journals(c.Tool) && !c.Tool.Effects.Writes() && (!keep || was != finished || c.outcome.Err != nil) {
 		if err := r.Journal.Forget(&c.Call); err != nil {
 			_ = r.halt(c, Aborted, err) // the run's result carries it
