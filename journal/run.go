@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -211,16 +210,4 @@ func isBuiltinArithmetic(t *tool.Tool) bool {
 
 func titleOf(job Job) string {
 	return shorten(strings.Join(strings.Fields(shorten(cmp.Or(job.Title, job.Source), 400)), " "), 100)
-}
-
-func engine() string {
-	const module = "github.com/treelang/treelang"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module {
-				return m.Version
-			}
-		}
-	}
-	return "unknown"
 }

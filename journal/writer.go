@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/treelang/treelang/internal/version"
 )
 
 // flushDelay is the longest that a read's result waits in memory.
@@ -136,7 +138,7 @@ func (w *writer) insertExecution(tx *sql.Tx, key int64, added *growth) (int64, e
 		}
 	}
 	added.status = sql.Null[Status]{V: Running, Valid: true}
-	w.setup.Engine = engine()
+	w.setup.Engine = version.String()
 	setup, err := seal(&w.setup)
 	if err != nil {
 		return 0, err

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/treelang/treelang/internal/version"
 )
 
 const (
@@ -121,7 +122,7 @@ func (l *link) newTransport() (mcp.Transport, error) {
 }
 
 func (l *link) newClient(o opening) *mcp.Client {
-	client := mcp.NewClient(&mcp.Implementation{Name: "treelang", Version: moduleVersion()}, &mcp.ClientOptions{
+	client := mcp.NewClient(&mcp.Implementation{Name: "treelang", Version: version.String()}, &mcp.ClientOptions{
 		// Without roots: a file server would put an empty list of them in place of
 		// the directories in its arguments.
 		Capabilities: &mcp.ClientCapabilities{},
@@ -147,17 +148,6 @@ func hurryDiscovery(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		return next(ctx, method, req)
 	}
-}
-
-func moduleVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == "github.com/treelang/treelang" && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return "(devel)"
 }
 
 // abandon closes a link that could not be set up, and explains why.

@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
+
+	"github.com/treelang/treelang/internal/version"
 )
 
 func newRoot(a *app) *cobra.Command {
@@ -18,7 +18,7 @@ Its tools come from MCP servers. Wherever a command takes a FILE, - is standard 
 		Example: `  echo 'sum(n * n for n in range(10))' | treelang run
   treelang check report.plan --mcp-config mcp.json
   treelang run report.plan --mcp-config mcp.json --read-only`,
-		Version:       version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -83,18 +83,4 @@ func addCommands(group func(title string, commands ...func(*app) *cobra.Command)
 		newInitCommand,
 		newLoginCommand,
 	)
-}
-
-// release is set by the linker in a release's archives.
-var release string
-
-// version returns the release's version, or else the one that the Go toolchain stamps.
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
