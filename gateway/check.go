@@ -17,12 +17,12 @@ import (
 	"github.com/treelang/treelang/value"
 )
 
-// compile checks a client's plan. If it is at fault, the answer says so.
-func (g *Gateway) compile(c *catalog, o owner, source string) (journal.Job, *mcp.CallToolResult) {
-	opts, notes := g.scope(c, o, source)
+// compile checks a client's plan. If it is at fault, the answer says so, with the notes.
+func (g *Gateway) compile(c *catalog, o owner, source string, notes ...string) (journal.Job, *mcp.CallToolResult) {
+	opts, onHandles := g.scope(c, o, source)
 	program, err := treelang.Compile(source, opts)
 	if err != nil {
-		return journal.Job{}, g.rejection(c, source, err, notes...)
+		return journal.Job{}, g.rejection(c, source, err, append(notes, onHandles...)...)
 	}
 	return journal.Job{Program: program, Source: source, Policy: opts.Policy}, nil
 }
@@ -79,7 +79,11 @@ func (g *Gateway) savePlan(_ context.Context, req *request) *mcp.CallToolResult 
 	others := slices.DeleteFunc(slices.Clone(old.plans), func(p Plan) bool { return p.Name == plan.Name })
 	trial := g.newCatalog(old.upstream, append(others, plan))
 	if err := trial.unusable[plan.Name]; err != nil {
-		return g.rejection(trial, plan.Source, err, "The plan was not saved. A saved plan cannot call itself, even through others.")
+		note := "The plan was not saved."
+		if strings.Contains(plan.Source, plan.Name+"(") || len(trial.unusable) > len(old.unusable)+1 {
+			note += " A saved plan cannot call itself, even through others."
+		}
+		return g.rejection(trial, plan.Source, err, note)
 	}
 	for _, name := range slices.Sorted(maps.Keys(old.saved)) {
 		if trial.saved[name] == nil {

@@ -175,3 +175,24 @@ func TestACallSentAgainAfterATimeOutRepeatsNoWrite(t *testing.T) {
 	c.run(plan).gives("2").says(`"reused":1`)
 	s.made(t, "refund 1", "wait 2", "wait 2")
 }
+
+func TestACallSentAgainToAFullGatewayRepeatsNoWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newShop()
+		g := start(t, s.tools(), Options{MaxRuns: 1})
+		c, other := connect(t, g), connect(t, g)
+		const plan = "shop.refund(1)\nshop.wait(2)"
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := c.CallTool(ctx, &mcp.CallToolParams{Name: runPlan, Arguments: map[string]any{"plan": plan}}); err == nil {
+			t.Fatal("the call was not cancelled")
+		}
+		synctest.Wait()
+		busy := other.run("shop.wait(3)").says("running")
+		c.run(plan).fails("try again")
+		close(s.release)
+		other.finished(busy).gives("3")
+		c.run(plan).gives("2")
+		s.made(t, "refund 1", "wait 2", "wait 3", "wait 2")
+	})
+}

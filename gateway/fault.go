@@ -102,7 +102,10 @@ func (g *Gateway) failure(r *run, result treelang.Result, err error) *mcp.CallTo
 	}
 	more := []value.Field{{Name: "calls", Value: value.Int(int64(result.Stats.Calls))}}
 	if r.recorded() {
-		parts, more = append(parts, g.wayOn(r, err, len(inDoubt) > 0)), append(more, field("run", r.id))
+		if advice := g.wayOn(r, result.Stats, err, len(inDoubt) > 0); advice != "" {
+			parts = append(parts, advice)
+		}
+		more = append(more, field("run", r.id))
 	}
 	return refusal(strings.Join(parts, "\n\n"), more...)
 }
@@ -131,21 +134,30 @@ func (g *Gateway) explain(r *run, err error) []string {
 	return []string{text, signature.Of(r.catalog.set, failed.Call.Tool, g.shapes.Schema)}
 }
 
-func (g *Gateway) wayOn(r *run, err error, inDoubt bool) string {
-	resume := fmt.Sprintf("call run_plan with resume=%q", r.id)
+// wayOn says what to do after a failure, or nothing if a new run is as good as any.
+func (g *Gateway) wayOn(r *run, stats treelang.Stats, err error, inDoubt bool) string {
+	resume, plan := fmt.Sprintf("call run_plan with resume=%q", r.id), "the whole plan"
+	if r.job.Title != "" { // the client has not seen a saved plan's source
+		plan = "a plan that calls " + r.job.Title + "(...)"
+	}
 	_, diverged := errors.AsType[*journal.UnmatchedError](err)
 	switch {
 	case inDoubt || errors.Is(err, treelang.ErrInDoubt):
-		return "Find out whether the write happened. Then " + resume + `, the plan, and in_doubt="skip" if it did or "retry" if it did not.`
+		return "Find out whether the write happened. Then " + resume + ", " + plan + `, and in_doubt="skip" if it did or "retry" if it did not.`
 	case diverged:
 		return "Keep the finished writes in the plan as they were, ahead of any new one, and " + resume + ". Or leave resume out, and send a plan for only what is left to do."
-	case errors.Is(err, errCannotAsk) && g.opts.Journal != nil:
-		return "Tell the user, who can approve the call in a terminal with: treelang resume " + r.id
+	case errors.Is(err, errCannotAsk) && g.opts.Journal != nil && !slices.ContainsFunc(r.job.Program.Tools(), isOfGateway):
+		return "Tell the user, who can approve the call in a terminal with: treelang resume " + r.id + " (and the gateway's --mcp-config or --mcp)"
 	case errors.Is(err, errCannotAsk), errors.Is(err, treelang.ErrPolicy):
 		return "The call was not allowed. Tell the user, and do not look for a way around it."
+	case stats.Calls == 0 && r.inherited == nil:
+		return ""
 	}
-	return "To go on, " + resume + " and the whole plan, corrected. Its finished calls are then reused, not made again."
+	return "To go on, " + resume + " and " + plan + ", corrected. Its finished calls are then reused, not made again."
 }
+
+// isOfGateway reports whether t is a saved plan or a handle, which no other process has.
+func isOfGateway(t *tool.Tool) bool { return t.Program != nil || handlePattern().MatchString(t.Name) }
 
 // unmatched describes the writes of the plans that r corrects, which r has not come to.
 func (r *run) unmatched() (calls []string) {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/internal/shape"
+	"github.com/treelang/treelang/internal/version"
 	"github.com/treelang/treelang/journal"
 	"github.com/treelang/treelang/mcptool"
 	"github.com/treelang/treelang/policy"
@@ -101,9 +102,11 @@ func New(opts Options) (*Gateway, error) {
 		published: map[string]string{}, active: map[string]*run{}, watched: map[*mcp.ServerSession]bool{},
 	}
 	if g.server == nil {
-		g.server = mcp.NewServer(&mcp.Implementation{Name: "treelang", Title: "Treelang", Version: "1"}, &mcp.ServerOptions{
+		g.server = mcp.NewServer(&mcp.Implementation{Name: "treelang", Title: "Treelang", Version: version.String()}, &mcp.ServerOptions{
 			Instructions: instructions,
 			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+			// The list names the user's servers and plans, so a shared cache must not keep it.
+			SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 		})
 	}
 	if g.store == nil {

@@ -57,6 +57,7 @@ func TestFaultsSayWhereAndWhatToDo(t *testing.T) {
 		t.Errorf("the faults are %v", o.data.Get("faults"))
 	}
 	c.run("def main(n: int):\n    return n", "inputs", map[string]any{"n": "x"}).fails("n: int")
+	c.run("n + 1", "inputs", map[string]any{"n": 1}).fails("def main(...)")
 	s.made(t)
 	c.run("print('so far')\nshop.refund(1)\nshop.fail(2)").fails("Line 3", "no 2", "shop.fail(value", "have happened (1)", "shop.refund(value=1)", "so far")
 	c.run("[shop.echo(i) for i in range(len(shop.echo('abc')))]").fails("limit", "No write has happened")
@@ -74,7 +75,8 @@ func TestACorrectedPlanGoesOn(t *testing.T) {
 			c.run("shop.refund(", "resume", id).fails("nothing was called")
 			c.run("shop.refund(9)", "resume", id).fails("have happened (1)", "shop.refund(value=1)", "Keep the finished writes")
 			c.run("shop.refund(1) + shop.refund(3)", "resume", id).gives("4").says(`"reused":1`)
-			c.run("shop.refund(1)", "resume", id).fails("nothing to go on from")
+			c.run("shop.refund(1)", "resume", id).fails("has succeeded")
+			c.call(waitRun, "run", id).gives("4")
 			s.made(t, "refund 1", "fail 2", "refund 3")
 
 			u.will("accept", nil)
@@ -98,6 +100,7 @@ func TestAWriteInDoubtIsNotRepeatedUnasked(t *testing.T) {
 	const plan = "shop.lose(1)\nshop.refund(2)"
 	id := c.run(plan).fails("may have happened", "shop.lose(value=1)", "in_doubt").field("run")
 	c.run(plan, "resume", id).fails("shop.lose", "in_doubt")
+	c.run(plan, "in_doubt", "skip").fails("needs resume")
 	c.run(plan, "resume", id, "in_doubt", "skip").gives("2")
 	s.made(t, "lose 1", "refund 2")
 }
@@ -164,6 +167,7 @@ func TestInFrontOfServers(t *testing.T) {
 	// A server that is down is named, and one that is up has its say.
 	c.run("ghost.anything()").fails(`"ghost" is down`)
 	c.call(searchTools, "query", "up").says("Echo first.", "up.echo(", `"ghost" is down`)
+	c.call(searchTools, "query", "media").says("Echo first.")
 
 	// Blocks pass through as blocks, and stay within reach as data.
 	o := c.run(`{"seen": up.media()}`).says("Look.", "attached")
@@ -172,11 +176,13 @@ func TestInFrontOfServers(t *testing.T) {
 	}
 	c.run(`len(` + o.field("handle") + `["seen"][1]["data"])`).gives("80000")
 
-	// So does progress.
-	if _, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: runPlan, Arguments: map[string]any{"plan": "up.steps()"}, Meta: mcp.Meta{"progressToken": 1}}); err != nil {
-		t.Fatal(err)
-	}
+	// So does progress, of a call that goes on until it is cancelled.
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, _ = c.CallTool(ctx, &mcp.CallToolParams{Name: runPlan, Arguments: map[string]any{"plan": "up.steps(3600)"}, Meta: mcp.Meta{"progressToken": 1}})
+	}()
 	eventually(t, "the last step was reported", func() bool { return len(reports) > 0 && strings.Contains(<-reports, "3/3 steps") })
+	cancel()
 
 	// A new tool is picked up.
 	c.run("up.grow()").gives("null")
@@ -199,4 +205,12 @@ func killUpstream(t testing.TB, c *client) string {
 		t.Fatalf("cannot kill the server, which gave %s", o.text)
 	}
 	return o.field("result")
+}
+
+func TestTheListIsNotForSharedCaches(t *testing.T) {
+	t.Parallel()
+	listed, err := connectWith(t, start(t, nil, Options{}), sessionlessVersion, nil).ListTools(t.Context(), nil)
+	if err != nil || listed.CacheScope != "private" {
+		t.Errorf("got %+v, %v", listed, err)
+	}
 }

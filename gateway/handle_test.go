@@ -126,3 +126,19 @@ func TestHeadIsAStartThatFits(t *testing.T) {
 		}
 	}
 }
+
+func TestHeadShowsNoItemThatLooksWholeAndIsNot(t *testing.T) {
+	for _, c := range []struct {
+		whole string
+		room  int
+		want  string
+	}{
+		{`[{"id":1,"items":[10,20]},{"id":2,"items":[30,40]}]`, 48, `[{"id":1,"items":[10,20]}]`},
+		{`{"id":1,"items":[1000000,2]}`, 22, `{"id":1}`},
+		{`{"pages":[[1,2,3,4,5,6,7,8,9]]}`, 22, `{"pages":[[1,2,3]]}`},
+	} {
+		if got, _ := head(literal(c.whole), c.room); got.String() != c.want {
+			t.Errorf("in %d bytes, %s became %s", c.room, c.whole, got)
+		}
+	}
+}

@@ -93,7 +93,11 @@ func upstreamServer() *mcp.Server {
 		for step := 1.0; step <= 3 && req.Params.GetProgressToken() != nil; step++ {
 			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: step, Total: 3, Message: "steps"})
 		}
-		time.Sleep(100 * time.Millisecond) // some clients drop progress that arrives together with the result
+		seconds, _ := literal(string(req.Params.Arguments)).Get("value").AsInt()
+		select { // clients drop progress that arrives together with the result
+		case <-time.After(time.Duration(seconds) * time.Second):
+		case <-ctx.Done():
+		}
 		return text(value.Int(3))
 	})
 	add("grow", func(context.Context, *mcp.CallToolRequest) []mcp.Content { add("grown", echo); return nil })

@@ -37,7 +37,7 @@ func TestNPMConformance(t *testing.T) {
 		"test_audio_content":          "up.media()[2]",
 		"test_embedded_resource":      "up.media()[3]",
 		"test_multiple_content_types": "up.media()",
-		"test_tool_with_progress":     "up.steps()",
+		"test_tool_with_progress":     "up.steps(2)",
 		"test_error_handling":         "1 / up.echo(0)",
 	} {
 		c.save(name, plan).says("Saved")

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/text/encoding/unicode"
@@ -42,8 +43,9 @@ func TestASavedPlanIsATool(t *testing.T) {
 	}
 }
 
-func TestSavedPlansFollowTheirFilesAndTools(t *testing.T) {
-	t.Parallel()
+func TestSavedPlansFollowTheirFilesAndTools(t *testing.T) { synctest.Test(t, followFilesAndTools) }
+
+func followFilesAndTools(t *testing.T) {
 	plans := NewPlans(t.TempDir())
 	g := start(t, nil, Options{Plans: plans})
 	c := connect(t, g)
@@ -153,4 +155,14 @@ func FuzzPlanFile(f *testing.F) {
 			t.Errorf("%q came back as %q, %v", text, got, err)
 		}
 	})
+}
+
+func TestASavedPlanThatFailsGoesOn(t *testing.T) {
+	t.Parallel()
+	s := newShop()
+	c := connect(t, start(t, s.tools(), Options{Plans: NewPlans(t.TempDir())}))
+	c.save("share", "def main(n: int):\n    return shop.refund(6) // n").says("Saved")
+	id := c.call("share", "n", 0).fails("have happened (1)", "a plan that calls share(...)").field("run")
+	c.run("share(n=2)", "resume", id).gives("3")
+	s.made(t, "refund 6")
 }

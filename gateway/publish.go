@@ -33,7 +33,7 @@ const instructions = `This server stands in front of many tools. Find the ones t
 // any type, and some clients then reject the whole list.
 const (
 	searchInput = `{"type":"object","properties":{
-		"query":{"type":"string","description":"What you want to do, or the name of a tool or a server. Empty lists the servers."},
+		"query":{"type":"string","description":"What you want to do, or a tool's name. A server's name gives its tools and instructions. Empty lists the servers."},
 		"limit":{"type":"integer","minimum":1,"maximum":50,"description":"The most tools to show; 8 by default."}},
 		"required":["query"],"additionalProperties":false}`
 	checkInput = `{"type":"object","properties":{"plan":{"type":"string"}},"required":["plan"],"additionalProperties":false}`
@@ -84,7 +84,7 @@ func (g *Gateway) offers(c *catalog) []offer {
 	offers := []offer{
 		{searchTools, finding + c.overview(maxDescription-len(finding)), literal(searchInput), tool.ReadOnly, false, g.search},
 		{runPlan, fmt.Sprintf("Run a plan over the tools that search_tools finds.\n\n%s\n"+
-			"- A result over %d bytes is cut, and comes with a handle, such as result_x(), that a later plan calls to get all of it.\n"+
+			"- A result over %d bytes is cut, and comes with a handle, such as result_x(), that a plan calls within an hour to get all of it.\n"+
 			"- A long run answers with an id for wait_run, and goes on.", card.Text, g.opts.MaxResult), literal(runInput), effects, true, g.runPlan},
 		{checkPlan, "Check a plan as run_plan would, and call nothing. It lists the tools used, which of them write, and the most calls.",
 			literal(checkInput), tool.ReadOnly, false, g.checkPlan},

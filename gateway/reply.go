@@ -6,6 +6,7 @@ package gateway
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -74,10 +75,10 @@ func (g *Gateway) success(r *run, result treelang.Result) *mcp.CallToolResult {
 			shown, size = lifted, len(lifted.String())
 		}
 	}
-	var more []value.Field
+	var cut, more []value.Field // a cut is told first, in case the client shortens the text too
 	if size > g.opts.MaxResult {
 		shown, _ = head(shown, g.opts.MaxResult)
-		more = append(more, value.Field{Name: "cut", Value: g.describeCut(r, result.Value, len(whole))})
+		cut = append(cut, value.Field{Name: "cut", Value: g.describeCut(r, result.Value, len(whole))})
 	} else if len(blocks.found) > 0 {
 		more = append(more, field("handle", g.hold(r, result.Value, len(whole))))
 	}
@@ -87,11 +88,11 @@ func (g *Gateway) success(r *run, result treelang.Result) *mcp.CallToolResult {
 	if left := r.unmatched(); len(left) > 0 {
 		more = append(more, field("note", g.listed(r, "The run had also made these writes, which this plan does not make:", left)))
 	}
-	out := answer(append([]value.Field{
+	out := answer(slices.Concat(cut, []value.Field{
 		{Name: "result", Value: shown},
 		field("log", g.fitted(r, result.Log)),
 		{Name: "calls", Value: value.Int(int64(result.Stats.Calls))},
-	}, more...)...)
+	}, more)...)
 	out.Content = append(out.Content, blocks.found...)
 	return out
 }
@@ -103,7 +104,7 @@ func (g *Gateway) describeCut(r *run, v value.Value, size int) value.Value {
 		fields = append(fields, value.Field{Name: "length", Value: value.Int(int64(v.Len()))})
 	}
 	return value.Object(append(fields, field("handle", handle),
-		field("note", "The result above is only the start. In a later plan "+handle+" gives all of it, with no new fetch: filter or slice it there."))...)
+		field("note", "The result is only the start. In a later plan "+handle+" gives all of it, with no new fetch: filter or slice it there."))...)
 }
 
 // fitted returns a text of a run, or its start and a handle to the whole.
@@ -122,6 +123,7 @@ func (g *Gateway) listed(r *run, heading string, items []string) string {
 
 // head returns the start of v whose JSON has at most room bytes, and the bytes that it
 // takes. Only the last string, list or object in it is partial, and a number never is.
+// So that it misleads little, a list keeps whole items if one fits, and nothing is cut to empty.
 // If not even a start fits, the size is more than room.
 func head(v value.Value, room int) (start value.Value, size int) {
 	switch v.Kind() {
@@ -154,14 +156,14 @@ func headOfContainer(v value.Value, room int) (value.Value, int) {
 			return member, false
 		}
 		start, n := head(member, room-size-overhead)
-		fits := size+overhead+n <= room
+		fits := size+overhead+n <= room && (start.Len() > 0 || member.Len() == 0)
 		size = min(size+overhead+n, room)
 		return start, fits
 	}
 	var items []value.Value
 	for _, item := range v.Items() {
 		start, fits := take(item, len(","))
-		if !fits {
+		if !fits || len(items) > 0 && !start.Equal(item) {
 			break
 		}
 		items = append(items, start)

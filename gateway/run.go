@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -18,8 +19,6 @@ import (
 	"github.com/treelang/treelang/journal"
 	"github.com/treelang/treelang/mcptool"
 	"github.com/treelang/treelang/telemetry"
-	"github.com/treelang/treelang/tool"
-	"github.com/treelang/treelang/value"
 )
 
 // A run is one execution of a plan for a client.
@@ -52,12 +51,19 @@ type ending struct {
 }
 
 func (g *Gateway) runPlan(ctx context.Context, req *request) *mcp.CallToolResult {
-	c := g.catalog.Load()
-	job, rejected := g.compile(c, req.owner, req.text("plan"))
+	if req.text("in_doubt") != "" && req.text("resume") == "" { // a new run would repeat every write
+		return refusal("in_doubt needs resume, with the id of the run that failed. Nothing was called.")
+	}
+	var notes []string
+	c, inputs := g.catalog.Load(), req.args.Get("inputs")
+	if inputs.Len() > 0 && !strings.Contains(req.text("plan"), "def main") {
+		notes = append(notes, "Inputs are not variables: the plan takes them as the parameters of def main(...).")
+	}
+	job, rejected := g.compile(c, req.owner, req.text("plan"), notes...)
 	if rejected != nil {
 		return rejected
 	}
-	if inputs := req.args.Get("inputs"); inputs.Len() > 0 {
+	if inputs.Len() > 0 {
 		job.Options.Inputs = mend(inputs, job.Program.Signature().InputSchema)
 	}
 	job.InDoubt = map[string]journal.Resolution{"retry": journal.Retry, "skip": journal.Skip}[req.text("in_doubt")]
@@ -89,16 +95,16 @@ func (g *Gateway) perform(ctx context.Context, req *request, c *catalog, job jou
 	r := &run{owner: req.owner, catalog: c, job: job, reports: make(chan string, 16), done: make(chan struct{})}
 	r.dialogue = dialogue{possible: canAsk(req), asked: make(chan struct{}, 1)}
 	r.digest = fmt.Sprintf("%x", sha256.Sum256([]byte(req.Params.Name+req.args.String())))
-	if first, ok := g.shelf.get(r.owner, r.digest).(unanswered); ok {
+	first, resent := g.shelf.get(r.owner, r.digest).(unanswered)
+	if resent {
 		if !first.cancelled {
 			return g.rejoin(ctx, req, first.id)
 		}
 		if earlier, _ := g.find(r.owner, first.id); earlier != nil {
 			<-earlier.done
 		}
-		g.shelf.remove(r.owner, r.digest)
 		if _, ended := g.find(r.owner, first.id); ended != nil && !ended.reply.IsError {
-			return ended.copy()
+			return g.deliver(r.owner, first.id, ended)
 		} else if ended != nil && ended.resumable {
 			resume = first.id
 		}
@@ -109,6 +115,9 @@ func (g *Gateway) perform(ctx context.Context, req *request, c *catalog, job jou
 	if err := g.start(ctx, r, req.Params.GetProgressToken() != nil); err != nil {
 		r.closeRecord()
 		return refusal(err.Error())
+	}
+	if resent { // only now, since a request that was refused above will come yet again
+		g.shelf.remove(r.owner, r.digest)
 	}
 	return g.await(ctx, req, r)
 }
@@ -128,6 +137,8 @@ func (g *Gateway) open(r *run, resume string) (err error) {
 		return fmt.Errorf("the run %s is still going: call wait_run", resume)
 	case ended == nil:
 		return unknownRun(resume)
+	case !ended.reply.IsError:
+		return fmt.Errorf("the run %s has succeeded, and its writes are done: wait_run gives its result again", resume)
 	case !ended.resumable:
 		return fmt.Errorf("the run %s has nothing to go on from: leave resume out", resume)
 	default:
@@ -252,43 +263,4 @@ func (r *run) recorded() bool { return r.record != nil && r.record.Recorded() }
 func (e *ending) copy() *mcp.CallToolResult {
 	reply := *e.reply
 	return &reply
-}
-
-// A ledger lists the writes of a run, for the report of its failure.
-type ledger struct {
-	begun []*tool.Call
-	ended map[*tool.Call]error
-}
-
-func (l *ledger) note(e treelang.Event) {
-	if t := e.Call.Tool; !t.Effects.Writes() || t.Program != nil {
-		return
-	}
-	if l.ended == nil {
-		l.ended = map[*tool.Call]error{}
-	}
-	if _, known := l.ended[e.Call]; !known {
-		l.begun = append(l.begun, e.Call)
-	}
-	l.ended[e.Call] = tool.ErrNoAnswer
-	if e.Kind == treelang.CallFinished || e.Kind == treelang.CallReplayed {
-		l.ended[e.Call] = e.Outcome.Err
-	}
-}
-
-// writes returns the calls that succeeded, and those that may have.
-func (l *ledger) writes() (done, inDoubt []string) {
-	for _, call := range l.begun {
-		switch err := l.ended[call]; {
-		case err == nil:
-			done = append(done, describeCall(call.Tool.ID(), call.Args))
-		case errors.Is(err, tool.ErrNoAnswer), errors.Is(err, tool.ErrTooLarge), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-			inDoubt = append(inDoubt, describeCall(call.Tool.ID(), call.Args))
-		}
-	}
-	return done, inDoubt
-}
-
-func describeCall(id string, args value.Value) string {
-	return journal.Request{Tool: id, Args: args}.String()
 }

@@ -93,7 +93,9 @@ func (g *Gateway) search(_ context.Context, req *request) *mcp.CallToolResult {
 			parts = append(parts, c.unusableNote(name))
 		}
 	} else {
-		parts = append(g.aboutServer(c, query), g.signatures(c, c.index().Search(query, int(limit))))
+		found := c.index().Search(query, int(limit))
+		parts = append(c.namesOf(query), g.signatures(c, found))
+		parts = append(parts, g.serverInstructions(query, found)...)
 	}
 	return message("tools", strings.Join(append(parts, g.outages()...), "\n\n"))
 }
@@ -116,18 +118,28 @@ func (g *Gateway) signatures(c *catalog, found []*tool.Tool) string {
 	return strings.TrimSpace(b.String())
 }
 
-// aboutServer gives all the names and the instructions of the server that query names.
-func (g *Gateway) aboutServer(c *catalog, query string) (parts []string) {
+// namesOf gives all the names of the server that query names.
+func (c *catalog) namesOf(query string) (parts []string) {
 	for _, group := range c.groups() {
-		if !strings.EqualFold(group.server, tool.Identifier(query)) {
+		if strings.EqualFold(group.server, tool.Identifier(query)) {
+			parts = append(parts, clip(strings.TrimSpace(group.line(len(group.names))), maxListing))
+		}
+	}
+	return parts
+}
+
+// serverInstructions gives what the servers of the tools say about their use, which
+// their own clients would see: all of it for the one that query names, and else its start.
+func (g *Gateway) serverInstructions(query string, found []*tool.Tool) (parts []string) {
+	for _, s := range g.opts.Status() {
+		if s.Instructions == "" || !slices.ContainsFunc(found, func(t *tool.Tool) bool { return t.Server == s.Name }) {
 			continue
 		}
-		parts = append(parts, clip(strings.TrimSpace(group.line(len(group.names))), maxListing))
-		for _, s := range g.opts.Status() {
-			if tool.Identifier(s.Name) == group.server && s.Instructions != "" {
-				parts = append(parts, fmt.Sprintf("The server says of itself: %q", clip(s.Instructions, maxListing/4)))
-			}
+		name, room := tool.Identifier(s.Name), 400
+		if strings.EqualFold(name, tool.Identifier(query)) {
+			room = maxListing / 4
 		}
+		parts = append(parts, fmt.Sprintf("The server %s says of itself: %q", name, clip(s.Instructions, room)))
 	}
 	return parts
 }
