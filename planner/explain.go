@@ -21,14 +21,15 @@ func (p *Planner) Explain(ctx context.Context, question string, answer Answer, s
 		text += section("Program:", clipTo(answer.Draft.Source, maxExplained)+"\n")
 	}
 	text += section("Log:", clipTo(answer.Log, maxExplained)) + "Result:\n" + clipTo(answer.Value.String(), maxExplained)
-	reply, err := p.opts.Model.Complete(ctx, Request{System: explainSystem, Messages: []Message{{Role: User, Text: text}}, Stream: stream})
+	reply, err := p.opts.Model.Complete(ctx, Request{System: explainSystem, Messages: []Message{{Role: User, Text: text}}, Stream: afterReasoning(stream)})
 	return withoutReasoning(reply.Text), err
 }
 
 const describeSystem = `Name and describe the program, so that it can serve as a tool. The name is a short identifier in snake_case. The description is one sentence on what it does, general enough to hold if its constants change.`
 
+// Anthropic refuses a schema with minLength.
 const describeSchema = `{"type":"object","required":["name","description"],"additionalProperties":false,"properties":{
-"name":{"type":"string","pattern":"^[A-Za-z_][A-Za-z0-9_]*$"},"description":{"type":"string","minLength":1}}}`
+"name":{"type":"string","pattern":"^[A-Za-z_][A-Za-z0-9_]*$"},"description":{"type":"string"}}}`
 
 // Describe returns a copy of a program with a name and a description that the model wrote.
 func (p *Planner) Describe(ctx context.Context, tree *syntax.Program) (*syntax.Program, error) {
@@ -40,6 +41,9 @@ func (p *Planner) Describe(ctx context.Context, tree *syntax.Program) (*syntax.P
 	described := *tree
 	described.Name, _ = answer.Get("name").AsString()
 	described.Description, _ = answer.Get("description").AsString()
+	if strings.TrimSpace(described.Description) == "" {
+		return nil, &ModelError{Message: "the model's description is empty"}
+	}
 	return &described, nil
 }
 

@@ -77,7 +77,9 @@ func TestThePlanIsFoundInAReply(t *testing.T) {
 		"1 + 1": "1 + 1",
 		"Here:\n\n```python\n# sum\n1 + 1\n```\nIt gives:\n```json\n2\n```": "# sum\n1 + 1",
 		"<think>\n```python\n0\n```\n</think>\n```\r\n1 + 1\r\n```\r\n":     "1 + 1",
-		inString: inString,
+		"Maybe\n```python\n0\n```\nNo.\n</think>\n\n1 + 1":                  "1 + 1",
+		"len('</think>')": "len('</think>')",
+		inString:          inString,
 	} {
 		draft, err := newPlanner(t, planner.Options{Model: plannertest.New(reply)}).Generate(t.Context(), "q")
 		if err != nil || draft.Source != want {
@@ -160,7 +162,7 @@ func TestASelectorChoosesWhatIsShown(t *testing.T) {
 }
 
 func TestDescribeAndExplain(t *testing.T) {
-	model := plannertest.New("6 * 7", "It is 42.", `{"name":"no good","description":"x"}`, `{"name":"product","description":"Multiplies."}`)
+	model := plannertest.New("6 * 7", " <think>Let me see. </think>\n\nIt is 42.", `{"name":"no good","description":"x"}`, `{"name":"product","description":"Multiplies."}`)
 	p := newPlanner(t, planner.Options{Model: model})
 	answer, err := p.Ask(t.Context(), "six sevens?", planner.AskOptions{})
 	if err != nil {

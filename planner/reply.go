@@ -2,18 +2,50 @@ package planner
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/treelang/treelang/syntax"
 )
 
 const fence = "```"
 
-// withoutReasoning drops the thoughts that local models put before their reply.
+// Local models put their thoughts between these, before their reply.
+const thinkOpen, thinkClose = "<think>", "</think>"
+
+// withoutReasoning drops the thoughts, which may hold drafts of the program. Some chat
+// templates end the prompt with the opening tag, so that the reply has only the other.
 func withoutReasoning(text string) string {
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(text), "<think>"); ok {
-		_, text, _ = strings.Cut(rest, "</think>")
+	thoughts, rest, closed := strings.Cut(text, thinkClose)
+	endsLine := strings.HasPrefix(rest, "\n") || strings.HasPrefix(rest, "\r\n") || rest == "" || strings.HasSuffix(thoughts, "\n")
+	_, outsideCode := fencedBlocks(thoughts)
+	if strings.HasPrefix(strings.TrimSpace(text), thinkOpen) || closed && endsLine && outsideCode {
+		text = rest
 	}
 	return strings.TrimRight(strings.TrimLeft(text, "\r\n"), " \t\r\n")
+}
+
+// afterReasoning returns a stream that passes on to stream what follows the thoughts.
+func afterReasoning(stream func(string)) func(string) {
+	if stream == nil {
+		return nil
+	}
+	held, open := "", false
+	return func(piece string) {
+		if !open {
+			held = strings.TrimLeftFunc(held+piece, unicode.IsSpace)
+			if strings.HasPrefix(held, thinkOpen) {
+				_, rest, closed := strings.Cut(held, thinkClose)
+				if !closed {
+					return
+				}
+				held = strings.TrimLeftFunc(rest, unicode.IsSpace)
+			}
+			piece, open = held, !strings.HasPrefix(thinkOpen, held)
+		}
+		if open {
+			stream(piece)
+		}
+	}
 }
 
 // fencedBlocks returns the code blocks of Markdown, and whether the last is closed.

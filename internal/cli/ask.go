@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/planner"
 	"github.com/treelang/treelang/tool"
 	"github.com/treelang/treelang/value"
@@ -122,12 +122,10 @@ func (s *asker) converse(ctx context.Context) error {
 		return nil
 	}
 	s.stderr.printf(styleFaint, "Ask %s a question; Ctrl-D ends the conversation.\n", s.model.name)
-	lines := bufio.NewReader(s.stdin)
-	s.stdin = lines // confirmations read it too
 	for {
 		s.stderr.printf(styleHint, "> ")
-		line, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
-		if s.stderr.endLine(); errors.Is(err, io.EOF) {
+		line, err := s.readLine(ctx)
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -163,6 +161,9 @@ func (s *asker) answer(ctx context.Context, question string) error {
 		opts.Run.Confirm = s.confirm
 	}
 	answer, err := s.planner.Ask(ctx, question, opts)
+	if errors.Is(err, treelang.ErrTool) && answer.Runs > 1 && !s.flags.showData {
+		s.stderr.printf(styleFaint, "The model was not shown the tool's message; --show-data lets it correct the plan by that.\n")
+	}
 	if err != nil {
 		return err
 	}
@@ -209,7 +210,7 @@ func describeWrites(draft *planner.Draft) string {
 	if ids := writeIDs(draft); len(ids) > 0 {
 		text = "writes with " + oneLine(strings.Join(ids, ", "))
 	}
-	if n, known := draft.Program.MaxCalls(); known {
+	if n, known := draft.Program.MaxCalls(); known && n > 0 {
 		text += "; at most " + counted(n, "tool call")
 	}
 	return text

@@ -166,18 +166,24 @@ func (a *app) canAsk() bool { return a.stdinIsTerminal && a.stderr.terminal }
 func (a *app) prompt(ctx context.Context, question string) (string, error) {
 	a.stderr.endLine()
 	a.stderr.printf(styleWarning, "%s ", question)
+	answer, err := a.readLine(ctx)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return strings.ToLower(strings.TrimSpace(answer)), err
+}
+
+// readLine reads what is typed after a prompt, and ends the prompt's line.
+func (a *app) readLine(ctx context.Context) (string, error) {
 	lines := bufio.NewReader(a.stdin) // the same reader, if it is one already
 	a.stdin = lines
-	answer, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
+	line, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
 	if err != nil {
 		a.stderr.endLine()
-		if errors.Is(err, io.EOF) {
-			err = nil
-		}
 		return "", err
 	}
 	a.stderr.mu.Lock()
 	a.stderr.midLine = false // the terminal echoed the newline
 	a.stderr.mu.Unlock()
-	return strings.ToLower(strings.TrimSpace(answer)), nil
+	return line, nil
 }

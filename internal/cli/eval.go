@@ -98,7 +98,7 @@ func (a *app) eval(ctx context.Context, f *evalFlags) (err error) {
 		return err
 	}
 	defer box.close()
-	e.Tools, e.Policy = opts.Tools, opts.Policy
+	e.Tools, e.Policy, e.Instructions = opts.Tools, opts.Policy, opts.Instructions
 	report, err := a.evaluate(ctx, e, dataset, f.loop)
 	if report == nil {
 		return err

@@ -3,9 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/treelang/treelang/mcptool"
 	"github.com/treelang/treelang/planner"
 	"github.com/treelang/treelang/policy"
 	"github.com/treelang/treelang/syntax"
@@ -121,5 +124,19 @@ func (a *app) plannerOptions(ctx context.Context, m planner.Model, tools *toolFl
 		}
 		a.stderr.warnf("%s", miss)
 	}
+	if box.pool != nil {
+		opts.Instructions = serverInstructions(box.pool.Status())
+	}
 	return opts, box, nil
+}
+
+// serverInstructions quotes the start of what each server says about its use.
+func serverInstructions(servers []mcptool.Status) string {
+	var b strings.Builder
+	for _, s := range servers {
+		if s.Instructions != "" {
+			fmt.Fprintf(&b, "The server %s says of itself: %.1000q\n", tool.Identifier(s.Name), s.Instructions)
+		}
+	}
+	return b.String()
 }

@@ -21,7 +21,7 @@ func serveTestTools() {
 		Value   json.RawMessage
 		Seconds float64
 	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "testserver"}, nil)
+	server := mcp.NewServer(&mcp.Implementation{Name: "testserver"}, &mcp.ServerOptions{Instructions: "Prices are in cents."})
 	add := func(name, description, param string, readOnly bool, do func(context.Context, input) (string, error)) {
 		server.AddTool(&mcp.Tool{
 			Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly},

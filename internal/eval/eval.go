@@ -28,6 +28,7 @@ type Evaluator struct {
 	// The rest concerns runs with a model.
 	Model               planner.Model
 	ModelName, Provider string
+	Instructions        string // end the system prompt
 	// Version is the schema that the model writes. If it is empty, that of the
 	// case's stored program, since MustUse may name that schema's nodes.
 	Version                 syntax.Version
@@ -63,7 +64,7 @@ func (e *Evaluator) Live(ctx context.Context, d *Dataset) (*Report, error) {
 		if stored, _ := syntax.Parse([]byte(c.source())); stored != nil {
 			version = cmp.Or(version, stored.Version)
 		}
-		p, err := planner.New(planner.Options{Model: model, Tools: e.Tools, Policy: e.Policy, Version: version})
+		p, err := planner.New(planner.Options{Model: model, Tools: e.Tools, Policy: e.Policy, Version: version, Instructions: e.Instructions})
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/treelang/treelang/policy"
 	"github.com/treelang/treelang/tool"
 	"github.com/treelang/treelang/treelangtest"
+	"github.com/treelang/treelang/value"
 )
 
 func file(t *testing.T, content string) string {
@@ -160,6 +161,18 @@ func TestBadFiles(t *testing.T) {
 	} {
 		if _, err := ReadGate(dataset(t, `"expected":1`), file(t, files[0]), file(t, files[1])); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", files, err, want)
+		}
+	}
+}
+
+func TestTheLoopSendsSchemasThatProvidersTake(t *testing.T) {
+	for given, want := range map[string]string{
+		`null`: `{"type":"object","properties":{}}`,
+		`{"properties":{"a":{"anyOf":[{}]}},"oneOf":[{"required":["a"]}]}`: `{"type":"object","properties":{"a":{"anyOf":[{}]}}}`,
+	} {
+		schema, err := value.Parse([]byte(given))
+		if got := acceptable(schema).String(); err != nil || got != want {
+			t.Errorf("%s became %s, %v", given, got, err)
 		}
 	}
 }

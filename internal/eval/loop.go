@@ -36,7 +36,7 @@ func (e *Evaluator) Loop(ctx context.Context, d *Dataset) (*Report, error) {
 	}
 	l := newLoop(e)
 	return e.each(ctx, d, "loop", func(c Case, model planner.Model, r *Result) error {
-		req := planner.Request{System: loopSystem, Functions: l.functions, Messages: []planner.Message{{Role: planner.User, Text: c.Question}}}
+		req := planner.Request{System: strings.TrimSpace(loopSystem + "\n\n" + e.Instructions), Functions: l.functions, Messages: []planner.Message{{Role: planner.User, Text: c.Question}}}
 		used := map[*tool.Tool]bool{}
 		for range maxTurns {
 			reply, err := model.Complete(ctx, req)
@@ -86,16 +86,28 @@ func newLoop(e *Evaluator) *loop {
 		if e.Policy.Permits(t) != nil {
 			continue
 		}
-		f := planner.Function{Name: l.set.TreeName(t), Description: t.Description, Parameters: t.InputSchema}
+		f := planner.Function{Name: l.set.TreeName(t), Description: t.Description, Parameters: acceptable(t.InputSchema)}
 		if len(f.Name) > 64 { // the providers' limit
 			f.Name = fmt.Sprintf("%.56s-%d", f.Name, i)
-		}
-		if f.Parameters.Kind() != value.KindObject {
-			f.Parameters = value.Object(value.Field{Name: "type", Value: value.String("object")})
 		}
 		l.byName[f.Name], l.functions = t, append(l.functions, f)
 	}
 	return l
+}
+
+// acceptable returns an input schema that providers take: an object, with no combination
+// of schemas at its top. One that they refuse would fail every request of the loop.
+func acceptable(schema value.Value) value.Value {
+	fields := []value.Field{{Name: "type", Value: value.String("object")}}
+	for name, part := range schema.Fields() {
+		if !slices.Contains([]string{"type", "oneOf", "anyOf", "allOf", "enum", "not"}, name) {
+			fields = append(fields, value.Field{Name: name, Value: part})
+		}
+	}
+	if schema.Get("properties").IsNull() {
+		fields = append(fields, value.Field{Name: "properties", Value: value.Object()})
+	}
+	return value.Object(fields...)
 }
 
 // turn makes the calls of one reply, and returns a message for each. They run as

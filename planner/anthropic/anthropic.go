@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -79,7 +80,8 @@ func (m *Model) params(req planner.Request, refused endpoint.Refused) sdk.Messag
 	if req.System != "" {
 		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
 	}
-	if !refused.Schema {
+	// The API refuses every recursive schema, as that of a program is.
+	if !refused.Schema && !strings.Contains(req.Schema.String(), `"$ref":`) {
 		params.OutputConfig.Format.Schema = endpoint.Members(req.Schema)
 	}
 	for _, f := range req.Functions {

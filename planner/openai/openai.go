@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/treelang/treelang/planner"
@@ -67,11 +68,14 @@ func (m *Model) params(req planner.Request, refused endpoint.Refused) sdk.ChatCo
 	if !refused.Temperature {
 		params.Temperature = sdk.Float(0)
 	}
-	switch limit := sdk.Int(int64(m.endpoint.MaxTokens)); refused.TokenLimit {
-	case 0:
-		params.MaxCompletionTokens = limit
-	case 1:
-		params.MaxTokens = limit
+	// OpenAI has replaced max_tokens, and says so. Other servers, such as Ollama, know
+	// only that name and ignore the new one without a word.
+	limits := []*param.Opt[int64]{&params.MaxCompletionTokens, &params.MaxTokens}
+	if m.endpoint.BaseURL != "" {
+		slices.Reverse(limits)
+	}
+	if refused.TokenLimit < len(limits) {
+		*limits[refused.TokenLimit] = sdk.Int(int64(m.endpoint.MaxTokens))
 	}
 	if !refused.Schema {
 		// Not strict: that mode cannot say "any JSON", which a literal is.

@@ -3,10 +3,13 @@ package endpoint_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/treelang/treelang/planner"
@@ -78,7 +81,7 @@ func TestSettingsFromTheEnvironment(t *testing.T) {
 func TestRefusedOptionsAreLeftOutAndStayOut(t *testing.T) {
 	eachProvider(t, func(t *testing.T, p provider) {
 		model, s := p.start(t, failure(400, "Unsupported value: 'temperature' does not support 0"),
-			failure(400, p.limitField+" is not accepted"), failure(500, "failed to parse grammar"), ok(p.reply("{}", p.done, 3)))
+			failure(400, "max_tokens is not accepted"), failure(500, "failed to parse grammar"), ok(p.reply("{}", p.done, 3)))
 		req := question()
 		req.Schema = parse(t, `{"type":"object","properties":{"z":{},"a":{}}}`)
 		other := question()
@@ -90,7 +93,7 @@ func TestRefusedOptionsAreLeftOutAndStayOut(t *testing.T) {
 		}
 		var got [][3]bool
 		for _, r := range s.got() {
-			got = append(got, [3]bool{has(r, "temperature"), r.body.Get(p.limitField).String() == "16384", has(r, p.schemaField)})
+			got = append(got, [3]bool{has(r, "temperature"), r.body.Get("max_tokens").String() == "16384", has(r, p.schemaField)})
 		}
 		if want := [][3]bool{{true, true, true}, {false, true, true}, {false, false, true}, {}, {}, {false, false, true}}; !slices.Equal(got, want) {
 			t.Errorf("temperature, limit and schema were sent as %v, want %v", got, want)
@@ -146,12 +149,45 @@ func TestFailures(t *testing.T) {
 	})
 }
 
+type roundTrip func(*http.Request) (*http.Response, error)
+
+func (f roundTrip) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// The server is a function here, so that time can be faked.
 func TestRetryAfterIsWaitedFor(t *testing.T) {
 	eachProvider(t, func(t *testing.T, p provider) {
-		model, _ := p.start(t, response{http.StatusTooManyRequests, "{}", "1"}, ok(p.reply("yes", p.done, 3)))
-		began := time.Now()
-		if reply, err := model.Complete(t.Context(), question()); reply.Text != "yes" || time.Since(began) < time.Second {
-			t.Errorf("got %q, %v after %v", reply.Text, err, time.Since(began))
+		synctest.Test(t, func(t *testing.T) {
+			var times []time.Time
+			model, err := p.open(planner.ModelOptions{BaseURL: "http://127.0.0.1", HTTPClient: &http.Client{Transport: roundTrip(func(*http.Request) (*http.Response, error) {
+				w := httptest.NewRecorder()
+				w.Header().Set("Content-Type", "application/json")
+				if times = append(times, time.Now()); len(times) == 1 {
+					w.Header().Set("Retry-After", "100")
+					w.WriteHeader(http.StatusTooManyRequests)
+				}
+				fmt.Fprint(w, p.reply("yes", p.done, 3))
+				return w.Result(), nil
+			})}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if reply, err := model.Complete(t.Context(), question()); reply.Text != "yes" || times[1].Sub(times[0]) != 100*time.Second {
+				t.Errorf("got %q, %v after requests at %v", reply.Text, err, times)
+			}
+		})
+	})
+}
+
+func TestWhatEachProviderIsKnownToRefuse(t *testing.T) {
+	eachProvider(t, func(t *testing.T, p provider) {
+		model, s := p.start(t, failure(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."), ok(p.reply("{}", p.done, 3)))
+		req := question()
+		req.Schema = parse(t, `{"type":"object","properties":{"next":{"$ref":"#"}}}`)
+		if _, err := model.Complete(t.Context(), req); err != nil {
+			t.Fatal(err)
+		}
+		if sent, isOpenAI := s.got()[1], p.prefix == "OPENAI"; has(sent, "max_completion_tokens") != isOpenAI || has(sent, p.schemaField) != isOpenAI {
+			t.Errorf("sent %s", sent.body)
 		}
 	})
 }

@@ -19,16 +19,16 @@ const key = "key-for-tests"
 
 // A provider is a real SDK, and the wire format that its documentation gives.
 type provider struct {
-	prefix, path, limitField, schemaField string
-	done, cut, refused                    string // reasons to stop
-	open                                  func(planner.ModelOptions) (planner.Model, error)
-	reply                                 func(text, reason string, tokens int) string
-	events                                []string // of a stream that says "Hello there"
-	call                                  string   // a reply that calls a function
+	prefix, path, schemaField string
+	done, cut, refused        string // reasons to stop
+	open                      func(planner.ModelOptions) (planner.Model, error)
+	reply                     func(text, reason string, tokens int) string
+	events                    []string // of a stream that says "Hello there"
+	call                      string   // a reply that calls a function
 }
 
 var providers = []provider{{
-	prefix: "OPENAI", path: "/chat/completions", limitField: "max_completion_tokens", schemaField: "response_format",
+	prefix: "OPENAI", path: "/chat/completions", schemaField: "response_format",
 	done: "stop", cut: "length", refused: "content_filter",
 	open: func(o planner.ModelOptions) (planner.Model, error) { return openai.New(o) },
 	reply: func(text, reason string, tokens int) string {
@@ -45,7 +45,7 @@ var providers = []provider{{
 	call: `{"id":"c","choices":[{"finish_reason":"tool_calls","message":{"role":"assistant","content":null,
 		"tool_calls":[{"id":"t1","type":"function","function":{"name":"get","arguments":"{\"id\":9007199254740993}"}}]}}]}`,
 }, {
-	prefix: "ANTHROPIC", path: "/v1/messages", limitField: "max_tokens", schemaField: "output_config",
+	prefix: "ANTHROPIC", path: "/v1/messages", schemaField: "output_config",
 	done: "end_turn", cut: "max_tokens", refused: "refusal",
 	open: func(o planner.ModelOptions) (planner.Model, error) { return anthropic.New(o) },
 	reply: func(text, reason string, tokens int) string {
