@@ -64,7 +64,7 @@ func measure(job func() any, least time.Duration) sample {
 }
 
 // race measures the engines in turn, round after round, so that a busy moment falls on all.
-func race(w work, rounds int, least time.Duration) {
+func race(w work, engines []engine, rounds int, least time.Duration) {
 	samples := map[string][]sample{}
 	for range rounds {
 		for _, e := range engines {
@@ -99,12 +99,17 @@ func main() {
 	rounds := flag.Int("rounds", 7, "measurements of each engine, of which the median is shown")
 	least := flag.Duration("time", 300*time.Millisecond, "the least time of one measurement")
 	only := flag.String("only", "", "run the work whose name holds this text")
+	treelang := flag.String("treelang", "", "the built command, to measure its start-up")
+	hello := flag.String("hello", "", "the built ./hello, to measure it against")
 	flag.Parse()
 	fmt.Println("| Work | Engine | Time | Ratio to the fastest peer | Allocations |\n|---|---|---|---|---|")
 	for _, w := range works {
 		if strings.Contains(w.name, *only) {
-			race(w, *rounds, *least)
+			race(w, engines, *rounds, *least)
 		}
+	}
+	if w, commands := startUp(*treelang, *hello); *treelang != "" && strings.Contains(w.name, *only) {
+		race(w, commands, *rounds, *least)
 	}
 	if strings.Contains("waiting runs", *only) {
 		waitingRuns()

@@ -2,8 +2,8 @@
 .PHONY: bench bench-check
 SUITES += bench-check
 
-bench:
-	cd bench && go run .
+bench: build
+	cd bench && go build -o ../bin/hello ./hello && go run . -treelang ../$(BIN) -hello ../bin/hello
 
 bench-check:
 	cd bench && go vet ./... && go test ./...
