@@ -15,7 +15,10 @@ func (a *analysis) builtin(module, name string, s *site, changes bool) {
 	case m != nil && s.spread == nil && s.more == nil && s.within == nil:
 		m(a, s)
 	case m == nil && isPlain(module):
-		a.plain(s, nil)
+		if a.plain(s, nil); givesBack(module, name) {
+			given := a.union(append(s.values(), a.load(s.more, all))...)
+			a.copy(s.result, given, a.holding(a.holder(given)))
+		}
 	default:
 		a.wild(s, nil, name == "print" || changes && m == nil && module != "itertools" && module != "statistics")
 	}
@@ -25,11 +28,28 @@ func (a *analysis) builtin(module, name string, s *site, changes bool) {
 // are as [analysis.plain] says, but for those that have a model.
 func isPlain(owner string) bool {
 	switch owner {
-	case "str", "bytes", "int", "float", "bool", "base64", "calendar", "datetime", "decimal", "hashlib", "html", "json", "math", "re",
+	case "base64", "calendar", "datetime", "decimal", "hashlib", "html", "json", "math", "re",
 		"string", "textwrap", "time", "unicodedata", "urllib.parse", "zoneinfo":
 		return true
 	}
-	return false
+	return isScalar(owner)
+}
+
+func isScalar(typeName string) bool {
+	return slices.Contains([]string{"str", "bytes", "int", "float", "bool"}, typeName)
+}
+
+// givesBack reports whether a function of a plain module may return an argument
+// itself, or something that holds it.
+func givesBack(module, name string) bool {
+	return module == "urllib.parse" || name == "Template" || name == "maketrans" || module == "unicodedata" && name == "name"
+}
+
+// holder returns an object of which any part may be one of the values, or an item of one.
+func (a *analysis) holder(values *node) *object {
+	o := a.newObject(kindMixed)
+	a.copy(o.put, values, a.load(values, all))
+	return o
 }
 
 // modelOf returns the model of module.name, or nil.
@@ -37,8 +57,10 @@ func modelOf(name string) model {
 	switch name {
 	case "builtins.abs", "builtins.ascii", "builtins.bin", "builtins.chr", "builtins.divmod", "builtins.float", "builtins.format",
 		"builtins.hex", "builtins.int", "builtins.oct", "builtins.ord", "builtins.pow", "builtins.range", "builtins.repr",
-		"builtins.round", "builtins.str", "builtins.callable", "builtins.hasattr", "builtins.issubclass":
+		"builtins.round", "builtins.str", "builtins.callable", "builtins.issubclass":
 		return func(a *analysis, s *site) { a.copy(s.result, a.data(a.deep(a.union(s.values()...)))) }
+	case "builtins.hasattr": // it reads the attribute
+		return func(a *analysis, s *site) { a.plain(s, nil) }
 	case "builtins.len", "builtins.bool":
 		return func(a *analysis, s *site) { a.taint(s.result, a.size(a.union(s.values()...))) }
 	case "builtins.isinstance":

@@ -40,6 +40,9 @@ func (a *analysis) statics(name string, self *node, s *site) {
 	for _, v := range a.members.Values(name) {
 		if f, ok := values.As[*rt.Func](v); ok && a.members.IsStatic(f) {
 			call := once(func() { a.callFunc(f, s) })
+			if isScalar(members.Owner(a.members, f)) { // self then holds no object
+				call()
+			}
 			a.watch(self, func(o *object) {
 				if o.kind != kindFunction {
 					call()

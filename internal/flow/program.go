@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/treelang/treelang/internal/resolve"
 	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/tool"
@@ -31,13 +33,23 @@ func (a *analysis) newUnit(tree *syntax.Program, info *resolve.Info) *unit {
 	}
 	syntax.Walk(tree, func(n syntax.Node) bool {
 		u.size++
-		if try, ok := n.(*syntax.Try); ok && !u.catches {
-			u.catches = len(try.Handlers) > 0 || swallows(try)
-		}
+		u.catches = u.catches || mayCatch(n)
 		return true
 	})
 	a.work += u.size
 	return u
+}
+
+// mayCatch reports whether n lets a run go on after an error. So does the module
+// string: Template.safe_substitute catches the KeyError of a defaultdict's factory.
+func mayCatch(n syntax.Node) bool {
+	switch n := n.(type) {
+	case *syntax.Try:
+		return len(n.Handlers) > 0 || swallows(n)
+	case *syntax.Import:
+		return n.From == "string" || slices.ContainsFunc(n.Names, func(a *syntax.Alias) bool { return a.Name == "string" })
+	}
+	return false
 }
 
 // run follows a program where pc decides, and gives its value to result. If its
