@@ -78,7 +78,7 @@ type Effects uint8
 // The promises.
 const (
 	ReadOnly      Effects = 1 << iota // it changes nothing, so its calls may overlap
-	Pure                              // it changes nothing, and a call whose result is unused may be dropped
+	Pure                              // it changes nothing, and its calls may be shared if it is also Deterministic
 	Deterministic                     // equal arguments give equal results
 	Idempotent                        // a second equal call changes nothing more, so it may be retried
 )

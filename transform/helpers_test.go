@@ -54,6 +54,9 @@ func (w *world) tools() *tool.Set {
 				} else {
 					w.pure++
 				}
+				if name == "invert" && args.Get("value").Equal(value.Int(0)) {
+					return value.Value{}, errors.New("zero has no inverse")
+				}
 				return call(args), nil
 			},
 		}
@@ -68,6 +71,7 @@ func (w *world) tools() *tool.Set {
 		define("kit", "minus", "a="+integer+" b="+integer, "{"+integer+"}", pure, func(args tool.Args) value.Value {
 			return value.Int(number(args, "a") - number(args, "b"))
 		}),
+		define("kit", "invert", "value="+integer, "{"+integer+"}", pure, func(args tool.Args) value.Value { return args.Get("value") }),
 		define("kit", "box", "value", "null", pure, func(args tool.Args) value.Value { return value.List(args.Get("value")) }),
 		define("kit", "roll", "value", "null", tool.Pure, func(args tool.Args) value.Value { return args.Get("value") }),
 		define("kit", "sum", "from", "null", pure, func(args tool.Args) value.Value { return args.Get("from") }),
@@ -91,8 +95,8 @@ func run(p *syntax.Program) outcome {
 	}
 	result, err := program.Run(context.Background(), treelang.RunOptions{Limits: treelang.Limits{Concurrency: 1, Nodes: 1e6, Memory: 1 << 24}})
 	text := result.Value.String()
-	if err != nil {
-		text = "error"
+	if failure, ok := errors.AsType[*treelang.Error](err); ok {
+		text = "error:" + failure.Class
 	}
 	return outcome{fmt.Sprint(text, " ", w.writes), w.pure, errors.Is(err, treelang.ErrLimit)}
 }

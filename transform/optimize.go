@@ -14,8 +14,8 @@ const maxRounds = 16
 // Optimize folds constants, removes dead branches and unused work that cannot
 // fail, and shares repeated calls of pure, deterministic tools, also where they
 // depend on variables. It never drops, adds or reorders a write, and keeps the
-// result and every error of a run but a limit. An unused call is dropped only if
-// its tool is [tool.Pure] and its schema accepts the constant arguments.
+// result and every error of a run but a limit. So an unused call stays, since
+// even a [tool.Pure] tool can fail.
 //
 // The built-in tools stand behind the set, which may be nil. The lineage has a
 // step for each pass that changed something. A 1.0 program is converted first, and
@@ -27,7 +27,7 @@ func Optimize(p *syntax.Program, tools *tool.Set, limits Limits) (Result, error)
 	}
 	passes := []Pass{
 		{"fold-constants", foldConstants},
-		removeUnused(tools),
+		{"remove-unused-work", removeUnused},
 		{removeUnreachableName, removeUnreachable},
 	}
 	for _, phase := range [][]Pass{passes, {dedupe(tools), share(tools)}} {

@@ -37,7 +37,7 @@ func (g grammar) expand(r *rand.Rand, rule byte, depth int) string {
 var trees = grammar{
 	'P': {"def f(a, b): return $e\ndef g(a): return $c\ndef h(): return $c\n[f($c, $c), $c if $t else g($c), $c]"},
 	'e': {"a", "$n", "b", "square($e)", "square(a)", "minus($e, $e)", "minus(b=$e, a=$e)", "store($e)", "roll($e)", "($e if $t else $e)", "($e if $e else $e)"},
-	'c': {"$n", "square($n)", "minus($c, $c)", "store($c)", "roll($c)", "($c if $t else $c)", "square($c)", "square(box($c))"},
+	'c': {"$n", "square($n)", "minus($c, $c)", "store($c)", "roll($c)", "($c if $t else $c)", "square($c)", "square(box($c))", "invert(minus($n, $n))"},
 	't': {"True", "False", "0"},
 	'n': {"1", "2"},
 }
@@ -47,7 +47,7 @@ var plans = grammar{
 	'R': {"[a, b, xs, f($e), $e]", "$e", "if $t:\n\tf($e)"},
 	'B': {"$s", "$s\n$s", "$s\n$s\n$s"},
 	's': {
-		"$v = $e", "store($e)", "u = $e", "$e", "$v += $e", "$m", "if $t:\n\t$B", "if $e:\n\t$B\nelse:\n\t$B", "for $v in [1, 2]:\n\t$B",
+		"$v = $e", "store($e)", "u = $e", "u = invert(value=$n)", "$e", "$v += $e", "$m", "if $t:\n\t$B", "if $e:\n\t$B\nelse:\n\t$B", "for $v in [1, 2]:\n\t$B",
 		"while 0:\n\t$B\nelse:\n\t$B", "try:\n\t$B\nexcept Exception:\n\t$B", "try:\n\t$B\nfinally:\n\t$B", "def g():\n\t$B", "assert $e, $e",
 	},
 	'm': {"ys = box(a)", "store([box(a), box(xs)])", "xs = box(a)", "store(box(1))", "xs.append($e)"},

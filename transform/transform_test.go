@@ -119,7 +119,7 @@ func TestDedupeKeys(t *testing.T) {
 func TestOptimize(t *testing.T) {
 	for src, want := range map[string]string{
 		"debug = False\nn = 2 * 3\nif debug: store(1)\nelse: store(f'{n:02d}')\n-n": "store(\"06\")\n-6",
-		"unused = square(4)\ndef f(): g()\ndef g(): f()\n[1]\nstore(1)":             "store(1)",
+		"unused = [4]\ndef f(): g()\ndef g(): f()\n[1]\nstore(1)":                   "store(1)",
 		"if True: store(1)":                                        "store(1)\npass",
 		"while 0: store(1)\n1 and store(2)":                        "store(2)",
 		"n = roll(2)\nbox(square(value=n)) + box(square(value=n))": "n = roll(2)\n(shared := box(square(value=n))) + shared",
@@ -136,7 +136,7 @@ func TestOptimize(t *testing.T) {
 
 func TestOptimizeLeavesWhatMatters(t *testing.T) {
 	for _, src := range []string{
-		"unused = 1 / 0\n1", "unused = store(1)\n1", "unused = square('a')\n1", "unused = divide(1, 0)\n1", "'x' * 10000000000", "-1",
+		"unused = 1 / 0\n1", "unused = store(1)\n1", "unused = square('a')\n1", "unused = divide(1, 0)\n1", "unused = invert(0)\n1", "invert(value=0)\n1", "'x' * 10000000000", "-1",
 		"def f():\n    if False: yield\nlist(f())",
 		"def main(): return 1\nif False: main()",
 		"def f():\n    if False: len = 1\n    return len\nf()",

@@ -4,44 +4,39 @@ import (
 	"slices"
 
 	"github.com/treelang/treelang/syntax"
-	"github.com/treelang/treelang/tool"
-	"github.com/treelang/treelang/value"
 )
 
 // A sweeper finds the statements that can go: those that cannot fail, do nothing
 // but bind a name, and bind one that no statement that stays mentions.
 type sweeper struct {
-	catalogue
 	live    map[string]bool
 	waiting map[string][]syntax.Stmt // by the name that would keep them; "" is never live
 	pending []syntax.Stmt
 }
 
-func removeUnused(tools *tool.Set) Pass {
-	return Pass{"remove-unused-work", func(p *syntax.Program) (*syntax.Program, []Change, error) {
-		if p.Version != syntax.Ext {
-			return p, nil, nil
+func removeUnused(p *syntax.Program) (*syntax.Program, []Change, error) {
+	if p.Version != syntax.Ext {
+		return p, nil, nil
+	}
+	tree := syntax.Clone(p) // statements are told apart by their addresses
+	s := &sweeper{live: map[string]bool{"main": true}, waiting: map[string][]syntax.Stmt{}}
+	s.mark(tree)
+	for len(s.pending) > 0 {
+		next := s.pending[0]
+		s.pending = s.pending[1:]
+		s.mark(next)
+	}
+	dead := map[syntax.Stmt][]syntax.Stmt{}
+	for _, list := range s.waiting {
+		for _, stmt := range list {
+			dead[stmt] = nil
 		}
-		tree, c := catalogued(p, tools)
-		s := &sweeper{catalogue: c, live: map[string]bool{"main": true}, waiting: map[string][]syntax.Stmt{}}
-		s.mark(tree, false)
-		for len(s.pending) > 0 {
-			next := s.pending[0]
-			s.pending = s.pending[1:]
-			s.mark(next, true)
-		}
-		dead := map[syntax.Stmt][]syntax.Stmt{}
-		for _, list := range s.waiting {
-			for _, stmt := range list {
-				dead[stmt] = nil
-			}
-		}
-		if len(dead) == 0 {
-			return p, nil, nil
-		}
-		var log changes
-		return sweep(tree, nil, dead, &log).(*syntax.Program), log, nil
-	}}
+	}
+	if len(dead) == 0 {
+		return p, nil, nil
+	}
+	var log changes
+	return sweep(tree, nil, dead, &log).(*syntax.Program), log, nil
 }
 
 func sweep(n syntax.Node, path syntax.Path, dead map[syntax.Stmt][]syntax.Stmt, log *changes) syntax.Node {
@@ -63,8 +58,7 @@ func (s *sweeper) use(name string) {
 }
 
 // mark notes the names that n uses, leaving aside its statements that may go.
-// Where guarded, a failure may be caught, so no tool call goes.
-func (s *sweeper) mark(n syntax.Node, guarded bool) {
+func (s *sweeper) mark(n syntax.Node) {
 	var result syntax.Node
 	switch n := n.(type) {
 	case *syntax.Variable:
@@ -77,32 +71,28 @@ func (s *sweeper) mark(n syntax.Node, guarded bool) {
 		if len(n.Body) > 0 && is[*syntax.ExprStmt](n.Body[len(n.Body)-1]) {
 			result = n.Body[len(n.Body)-1]
 		}
-	case *syntax.Try:
-		guarded = true
-	case *syntax.Def:
-		guarded = false
 	}
 	for child := range syntax.Children(n) {
-		if name, idle := s.onlyBinds(child, guarded); idle && child != result && !s.live[name] {
+		if name, idle := onlyBinds(child); idle && child != result && !s.live[name] {
 			s.waiting[name] = append(s.waiting[name], child.(syntax.Stmt))
 		} else {
-			s.mark(child, guarded)
+			s.mark(child)
 		}
 	}
 }
 
 // onlyBinds reports whether n is a statement with no effect but to bind name, if that.
-func (s *sweeper) onlyBinds(n syntax.Node, guarded bool) (name string, ok bool) {
+func onlyBinds(n syntax.Node) (name string, ok bool) {
 	switch n := n.(type) {
 	case *syntax.ExprStmt:
 		text, _ := scalar(n.Value)
-		return "", !text.IsStr() && s.harmless(n.Value, guarded) // a string may be a docstring
+		return "", !text.IsStr() && harmless(n.Value) // a string may be a docstring
 	case *syntax.Assign:
 		if v, ok := n.Targets[0].(*syntax.Variable); ok && len(n.Targets) == 1 {
-			return v.Name, n.Value == nil || s.harmless(n.Value, guarded)
+			return v.Name, n.Value == nil || harmless(n.Value)
 		}
 	case *syntax.Def:
-		return n.Name, len(n.Decorators) == 0 && s.harmlessDefaults(n.Params) && !holds(n, shapesScope)
+		return n.Name, len(n.Decorators) == 0 && harmlessDefaults(n.Params) && !holds(n, shapesScope)
 	}
 	return "", false
 }
@@ -113,40 +103,19 @@ func shapesScope(n syntax.Node) bool {
 	return ok && v.Name == "main" || is[*syntax.Declare](n)
 }
 
-func (s *sweeper) harmlessDefaults(params []*syntax.Param) bool {
-	return !slices.ContainsFunc(params, func(p *syntax.Param) bool { return p.Default != nil && !s.harmless(p.Default, true) })
+func harmlessDefaults(params []*syntax.Param) bool {
+	return !slices.ContainsFunc(params, func(p *syntax.Param) bool { return p.Default != nil && !harmless(p.Default) })
 }
 
-// harmless reports whether e neither fails nor has an effect.
-func (s *sweeper) harmless(e syntax.Expr, guarded bool) bool {
+// harmless reports whether e neither fails nor has an effect. No call is harmless,
+// since even a pure tool can fail.
+func harmless(e syntax.Expr) bool {
 	switch e := e.(type) {
 	case *syntax.Collection:
-		return e.Kind != syntax.SetKind && !slices.ContainsFunc(e.Items, func(item syntax.Expr) bool { return !s.harmless(item, guarded) })
+		return e.Kind != syntax.SetKind && !slices.ContainsFunc(e.Items, func(item syntax.Expr) bool { return !harmless(item) })
 	case *syntax.Closure:
-		return s.harmlessDefaults(e.Params)
-	case *syntax.Memo:
-		return s.harmless(e.Expression, guarded)
-	case *syntax.ToolCall, *syntax.Apply:
-		return !guarded && s.droppable(e)
+		return harmlessDefaults(e.Params)
 	}
 	_, ok := constant(e)
 	return ok
-}
-
-// droppable reports whether a call is of a pure tool that accepts its constant
-// arguments. The built-in tools cost nothing and can still fail, so they stay.
-func (s *sweeper) droppable(e syntax.Expr) bool {
-	call, t := s.exact(e)
-	if call == nil || t == nil || !t.Effects.Has(tool.Pure) || isBuiltin(t) || t.Program != nil {
-		return false
-	}
-	var args tool.Args
-	for _, a := range call.Arguments {
-		v, ok := constant(a.Value)
-		if !ok {
-			return false
-		}
-		args = append(args, value.Field{Name: a.Name, Value: v})
-	}
-	return t.Validate(args) == nil
 }

@@ -115,8 +115,8 @@ func newOptimizeCommand(a *app) *cobra.Command {
 	return a.withTools(&cobra.Command{
 		Use:   "optimize [FILE]",
 		Short: "Fold constants, remove dead code and share pure calls",
-		Long: `Optimize folds constants, removes dead branches and unused pure work, and shares repeated
-calls of pure, deterministic tools. The result and the writes, with their order, stay the same.`,
+		Long: `Optimize folds constants, removes dead branches and unused values, and shares repeated
+calls of pure, deterministic tools. The result, any error, and the writes with their order stay the same.`,
 		Example: "  treelang optimize report.plan --mcp-config mcp.json | treelang convert --to plan",
 	}, transform.Optimize)
 }
