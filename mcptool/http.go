@@ -200,8 +200,10 @@ func (w *webTransport) nextEvent(lines *bufio.Reader) ([]byte, error) {
 	isMessage := true
 	for {
 		line, err := readLine(lines, w.tap.limit)
-		if err != nil && f.size == 0 {
-			return nil, err
+		if err != nil { // an event that the stream's end cut short is no answer
+			if _, partial := f.envelope(); partial != nil {
+				return nil, err
+			}
 		}
 		if line.size == 0 {
 			break
@@ -212,7 +214,8 @@ func (w *webTransport) nextEvent(lines *bufio.Reader) ([]byte, error) {
 			line.data = content
 			f.extend(line, w.tap.limit)
 		case "event":
-			isMessage = string(bytes.TrimSpace(content)) == "message"
+			kind := string(bytes.TrimSpace(content))
+			isMessage = kind == "message" || kind == ""
 			fallthrough
 		case "id", "retry":
 			if len(event) < readBuffer {

@@ -243,3 +243,43 @@ func TestACallThatCannotConnectIsNotInDoubt(t *testing.T) {
 	_, err := call(t.Context(), p, "echo", "{}")
 	wantError(t, err, false, `server "s"`, "not made")
 }
+
+func TestEventsAreReadAsTheStandardSays(t *testing.T) {
+	t.Parallel()
+	var form atomic.Value
+	p := connect(t, nil, Server{Name: "s", URL: listen(t, intercept(streamable(nil), methodCall, func(w http.ResponseWriter, _ *http.Request, id string) bool {
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprintf(w, form.Load().(string), `{"jsonrpc":"2.0","id":`+id+`,"result":{"structuredContent":7}}`)
+		return true
+	}))})
+	for _, whole := range []string{"event:\ndata: %s\n\n", ":\n\ndata:%s\n\n", "data: %s"} {
+		form.Store(whole)
+		wantResult(t, p, "echo", "{}", "7")
+	}
+	form.Store("data: %.45s")
+	_, err := call(t.Context(), p, "echo", "{}")
+	wantError(t, err, true)
+}
+
+func TestAModernToolList(t *testing.T) {
+	t.Parallel()
+	url := listen(t, intercept(streamable(&mcp.StreamableHTTPOptions{Stateless: true}), methodList, func(w http.ResponseWriter, r *http.Request, id string) bool {
+		const routed = `{"name":%q,"inputSchema":{"type":"object","properties":{"a":{"type":%q,"x-mcp-header":"A"}}}}`
+		body, _ := io.ReadAll(r.Body)
+		params := parse(string(body)).Get("params")
+		page := `{"nextCursor":"","tools":[` + fmt.Sprintf(routed, "good", "string") + "," + fmt.Sprintf(routed, "bad", "number") + `]}`
+		if params.Get("cursor").String() == `""` && params.Get("_meta").Len() > 0 {
+			page = `{"tools":[{"name":"last"}]}`
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`, id, page)
+		return true
+	}))
+	var names []string
+	for _, listed := range connect(t, nil, Server{Name: "s", URL: url}).Tools() {
+		names = append(names, listed.Name)
+	}
+	if got := strings.Join(names, " "); got != "good last" {
+		t.Errorf("the tools are %q", got)
+	}
+}

@@ -133,6 +133,7 @@ func (l *link) newClient(o opening) *mcp.Client {
 			}
 		},
 	})
+	client.AddSendingMiddleware(sendEmptyCursor)
 	if o.hasty {
 		client.AddSendingMiddleware(hurryDiscovery)
 	}

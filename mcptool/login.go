@@ -62,7 +62,9 @@ func login(ctx context.Context, s *Server, opts LoginOptions) error {
 		return err
 	}
 	defer listener.Close()
-	handler, err := auth.NewAuthorizationCodeHandler(flowConfig(s, opts, listener))
+	ctx, refuse := context.WithCancelCause(ctx)
+	defer refuse(nil)
+	handler, err := auth.NewAuthorizationCodeHandler(flowConfig(s, opts, listener, refuse))
 	if err != nil {
 		return err
 	}
@@ -70,22 +72,41 @@ func login(ctx context.Context, s *Server, opts LoginOptions) error {
 	if err != nil {
 		return err
 	}
-	return handler.Authorize(ctx, req, resp)
+	err = handler.Authorize(ctx, req, resp)
+	if cause := context.Cause(ctx); errors.Is(cause, errRefused) && (errors.Is(err, cause) || errors.Is(err, context.Canceled)) {
+		return cause
+	}
+	return err
 }
 
-func flowConfig(s *Server, opts LoginOptions, listener net.Listener) *auth.AuthorizationCodeHandlerConfig {
+var errRefused = errors.New("the sign-in was refused")
+
+func flowConfig(s *Server, opts LoginOptions, listener net.Listener, refuse context.CancelCauseFunc) *auth.AuthorizationCodeHandlerConfig {
+	var resource string
 	redirect := "http://" + listener.Addr().String() + "/callback"
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL:           redirect,
 		RequestRefreshToken:   true,
 		AcceptUnadvertisedIss: true, // it must still match
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-			return awaitConsent(ctx, listener, args.URL, opts.Visit)
+			consent, err := url.Parse(args.URL)
+			if err != nil || (consent.Scheme != "https" && consent.Scheme != "http") {
+				return nil, errors.New("its address for signing in is not an http or https address")
+			}
+			resource = consent.Query().Get("resource")
+			answer, err := awaitConsent(ctx, listener, consent, opts.Visit)
+			// A refusal may be shown only if it is from the right issuer. The SDK checks
+			// that next, and then stops at the ended context.
+			if answer.Has("error") {
+				refuse(fmt.Errorf("%w: %q", errRefused, strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description"))))
+				answer.Set("code", "none")
+			}
+			return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, err
 		},
 		NewTokenSource: func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			return oauth2.StaticTokenSource(token), newTokenStore(opts.TokenDir, s.URL).save(&grant{
 				Version: grantVersion, ClientID: c.ClientID, ClientSecret: c.ClientSecret,
-				TokenURL: c.Endpoint.TokenURL, AuthStyle: c.Endpoint.AuthStyle, Token: token,
+				TokenURL: c.Endpoint.TokenURL, Resource: resource, AuthStyle: c.Endpoint.AuthStyle, Token: token,
 			})
 		},
 	}
@@ -137,27 +158,20 @@ func challenge(ctx context.Context, s *Server) (*http.Request, *http.Response, e
 	return nil, nil, fmt.Errorf("it answered %s, not with where to sign in", statuses[0])
 }
 
-// awaitConsent sends the user to address and waits for the browser to come back.
-func awaitConsent(ctx context.Context, listener net.Listener, address string, visit func(string) error) (*auth.AuthorizationResult, error) {
-	consent, err := url.Parse(address)
-	if err != nil || (consent.Scheme != "https" && consent.Scheme != "http") {
-		return nil, errors.New("its address for signing in is not an http or https address")
-	}
+// awaitConsent sends the user to an address, and returns the query that the browser comes back with.
+func awaitConsent(ctx context.Context, listener net.Listener, consent *url.URL, visit func(string) error) (url.Values, error) {
 	answers := make(chan url.Values, 1)
 	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: callback(consent.Query().Get("state"), answers)}
 	go server.Serve(listener) //nolint:errcheck // it ends with the Close below
 	defer server.Close()
-	if err := visit(address); err != nil {
+	if err := visit(consent.String()); err != nil {
 		return nil, err
 	}
 	select {
 	case <-ctx.Done():
 		return nil, fmt.Errorf("waiting for the browser: %w", context.Cause(ctx))
 	case answer := <-answers:
-		if answer.Has("error") {
-			return nil, fmt.Errorf("the sign-in was refused: %q", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))
-		}
-		return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+		return answer, nil
 	}
 }
 

@@ -26,6 +26,7 @@ type authority struct {
 	access, refresh string
 	lifetime        int
 	declines        bool
+	issuer          string // named in its answer, if set
 }
 
 func (a *authority) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -58,10 +59,14 @@ func (a *authority) answer(w http.ResponseWriter, r *http.Request) {
 		if a.declines {
 			back.Set("error", "access_denied")
 		}
+		if a.issuer != "" {
+			back.Set("iss", a.issuer)
+		}
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+back.Encode(), http.StatusFound)
 	case "/token":
 		byCode := r.FormValue("code") == "the-code" && oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == a.challenge
-		if !byCode && (a.refresh == "" || r.FormValue("refresh_token") != a.refresh) {
+		byRefresh := a.refresh != "" && r.FormValue("refresh_token") == a.refresh && r.FormValue("grant_type") == "refresh_token"
+		if !byCode && !byRefresh || r.FormValue("resource") != base+"/mcp" {
 			w.WriteHeader(http.StatusBadRequest)
 			fmt.Fprint(w, `{"error":"invalid_grant"}`)
 			return
@@ -131,6 +136,10 @@ func TestLoginFailures(t *testing.T) {
 	opts := LoginOptions{Visit: browse, TokenDir: t.TempDir()}
 	declining := Server{Name: "s", URL: listen(t, &authority{declines: true})}
 	wantError(t, Login(t.Context(), declining, opts), false, "access_denied")
+	mixedUp := Server{Name: "s", URL: listen(t, &authority{declines: true, issuer: "another"})}
+	if err := fmt.Sprint(Login(t.Context(), mixedUp, opts)); !strings.Contains(err, "issuer") || strings.Contains(err, "access_denied") {
+		t.Errorf("a refusal from another issuer gives %s", err)
+	}
 	for _, s := range []Server{fake("s", ""), {Name: "s", URL: listen(t, streamable(&mcp.StreamableHTTPOptions{Stateless: true}))}} {
 		if err := Login(t.Context(), s, opts); !errors.Is(err, ErrNoLogin) {
 			t.Errorf("%v: %v", s, err)

@@ -76,6 +76,7 @@ func TestResults(t *testing.T) {
 		`{"isError":true,"structuredContent":{"code":4}}`:                  `{"code":4}`,
 		`{"structuredContent":{"x":NaN}}`:                                  "cannot be read",
 		`{"structuredContent":{"x":1e999}}`:                                "outside the range",
+		`{"resultType":"task","taskId":"1"}`:                               `resultType "task"`,
 		`null`:                                                             "not an object",
 	} {
 		_, err := call(t.Context(), p, "result", asResult(result))

@@ -98,8 +98,8 @@ func (t *tap) exchange(ctx context.Context, method string, send func(context.Con
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	out := ex.outcome
-	if err != nil && out.err == nil && out.result.IsNull() {
-		out.err = cmp.Or(context.Cause(ctx), err)
+	if out.err == nil && out.result.IsNull() {
+		out.err = cmp.Or(context.Cause(ctx), err, errors.New("its answer holds no result"))
 	}
 	return out
 }
@@ -263,6 +263,10 @@ func parseResult(raw []byte) (value.Value, error) {
 	if result.Kind() != value.KindObject {
 		return value.Value{}, fmt.Errorf("its answer is of type %v, not an object", result.Kind())
 	}
+	// A server from before this field leaves it out.
+	if kind := result.Get("resultType"); !kind.IsNull() && kind.String() != `"complete"` && kind.String() != `"input_required"` {
+		return value.Value{}, fmt.Errorf("its answer has the resultType %.60s, which this client does not know", kind.String())
+	}
 	return result, nil
 }
 
@@ -275,12 +279,16 @@ func standIn(method string, result value.Value) json.RawMessage {
 	}
 	var tools []value.Value
 	for _, t := range result.Get("tools").Items() {
-		if schema := t.Get("inputSchema"); strings.Contains(schema.String(), `"x-mcp-header"`) {
+		if schema := t.Get("inputSchema"); wantsHeaders(t) {
 			name := value.String(text(t, "name"))
 			tools = append(tools, value.Object(value.Field{Name: "name", Value: name}, value.Field{Name: "inputSchema", Value: schema}))
 		}
 	}
 	return json.RawMessage(value.Object(value.Field{Name: "tools", Value: value.List(tools...)}).String())
+}
+
+func wantsHeaders(definition value.Value) bool {
+	return strings.Contains(definition.Get("inputSchema").String(), `"x-mcp-header"`)
 }
 
 func rpcError(raw []byte) *jsonrpc.Error {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/treelang/treelang/internal/home"
 )
@@ -33,6 +35,7 @@ type grant struct {
 	ClientID     string           `json:"clientId"`
 	ClientSecret string           `json:"clientSecret,omitempty"`
 	TokenURL     string           `json:"tokenUrl"`
+	Resource     string           `json:"resource,omitempty"` // the server, as the token names it
 	AuthStyle    oauth2.AuthStyle `json:"authStyle"`
 	Token        *oauth2.Token    `json:"token"`
 }
@@ -93,13 +96,17 @@ func (s *tokenStore) refresh(ctx context.Context, refused string) error {
 		return err
 	}
 	g := *s.grant
-	config := oauth2.Config{
-		ClientID: g.ClientID, ClientSecret: g.ClientSecret,
-		Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: g.AuthStyle},
+	// Unlike oauth2.Config, this one can add the resource, which MCP wants in every request for a token.
+	config := clientcredentials.Config{
+		ClientID: g.ClientID, ClientSecret: g.ClientSecret, TokenURL: g.TokenURL, AuthStyle: g.AuthStyle,
+		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Token.RefreshToken}},
+	}
+	if g.Resource != "" {
+		config.EndpointParams.Set("resource", g.Resource)
 	}
 	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{CheckRedirect: noRedirect})
 	var err error
-	g.Token, err = config.TokenSource(ctx, &oauth2.Token{RefreshToken: g.Token.RefreshToken}).Token()
+	g.Token, err = config.Token(ctx)
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		if refusal.Response.StatusCode < http.StatusInternalServerError {
 			return nil // the old token then gets the 401 that asks for a sign-in

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,8 +20,8 @@ const (
 	maxPages   = 10_000
 )
 
-// listTools reads the definitions on every page. It leaves out only those without
-// a name, and the repeats of a name, since no call could reach them.
+// listTools reads the definitions on every page. It leaves out only those that no
+// call could reach.
 func (l *link) listTools(ctx context.Context) ([]value.Value, error) {
 	var listed []value.Value
 	names, cursors := map[string]bool{}, map[string]bool{}
@@ -28,28 +29,68 @@ func (l *link) listTools(ctx context.Context) ([]value.Value, error) {
 		if cursors[cursor] = true; len(cursors) > maxPages {
 			return nil, fmt.Errorf("its tool list has more than the limit of %d pages", maxPages)
 		}
-		out := l.tap.exchange(ctx, methodList, func(ctx context.Context) error {
-			_, err := l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+		var page *mcp.ListToolsResult
+		out := l.tap.exchange(ctx, methodList, func(ctx context.Context) (err error) {
+			page, err = l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
 			return err
 		})
-		if methodNotFound(out.err) {
-			break // it offers only prompts or resources
+		if methodNotFound(out.err) || out.err != nil && out.answered && (!l.offersTools() || cursor == emptyCursor) {
+			break // it offers only prompts or resources, or meant the end by ""
 		}
 		if out.err != nil {
 			return nil, fmt.Errorf("listing its tools: %w", out.err)
 		}
 		for _, definition := range out.result.Get("tools").Items() {
-			name := text(definition, "name")
-			if name == "" || names[name] {
-				l.server.warn(l.server.fault(fmt.Errorf("a tool is left out, since its name %q is empty or listed twice", name), nil))
-				continue
+			switch name := text(definition, "name"); {
+			case name == "" || names[name]:
+				l.leaveOut(name, "its name is empty or listed twice")
+			case l.breaksHeaderRules(definition, page):
+				l.leaveOut(name, "its x-mcp-header is not valid")
+			default:
+				names[name], listed = true, append(listed, definition)
 			}
-			names[name] = true
-			listed = append(listed, definition)
 		}
-		cursor = text(out.result, "nextCursor")
+		if cursor = text(out.result, "nextCursor"); l.modern() && out.result.Get("nextCursor").Equal(value.String("")) {
+			cursor = emptyCursor
+		}
 	}
 	return listed, nil
+}
+
+func (l *link) leaveOut(name, why string) {
+	l.server.warn(l.server.fault(fmt.Errorf("the tool %q is left out: %s", name, why), nil))
+}
+
+func (l *link) offersTools() bool {
+	capabilities := l.session.InitializeResult().Capabilities
+	return capabilities != nil && capabilities.Tools != nil
+}
+
+// modern reports whether the session's protocol is one without "initialize".
+func (l *link) modern() bool { return l.session.InitializeResult().ProtocolVersion > handshakeProtocol }
+
+// breaksHeaderRules reports whether the SDK has dropped a tool from its [standIn] of a page.
+func (l *link) breaksHeaderRules(definition value.Value, page *mcp.ListToolsResult) bool {
+	return l.transport == HTTP && l.modern() && page != nil && wantsHeaders(definition) &&
+		!slices.ContainsFunc(page.Tools, func(t *mcp.Tool) bool { return t.Name == text(definition, "name") })
+}
+
+// emptyCursor stands for the cursor "", which the SDK would leave out of a request. A
+// modern server may give it for a further page. Older ones give it for the end.
+const emptyCursor = "\x00empty"
+
+func sendEmptyCursor(next mcp.MethodHandler) mcp.MethodHandler {
+	type withCursor struct {
+		*mcp.ListToolsParams
+		Cursor string `json:"cursor"`
+	}
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if params, ok := req.GetParams().(*mcp.ListToolsParams); ok && params != nil && params.Cursor == emptyCursor {
+			session, _ := req.GetSession().(*mcp.ClientSession)
+			req = &mcp.ClientRequest[mcp.Params]{Session: session, Params: &withCursor{ListToolsParams: params}}
+		}
+		return next(ctx, method, req)
+	}
 }
 
 func (u *upstream) newTool(definition value.Value) *tool.Tool {
