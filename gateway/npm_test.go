@@ -29,7 +29,7 @@ func node(t *testing.T, args ...string) string {
 // The other scenarios are for resources, prompts, completion, logging and sampling, which
 // the gateway does not offer, or need a tool with one exact schema or question.
 func TestNPMConformance(t *testing.T) {
-	g := inFront(t, Options{Plans: NewPlans(t.TempDir())}, process("up", "upstream"))
+	g := inFront(t, Options{Plans: NewPlans(t.TempDir()), Policy: &policy.Policy{Confirm: []string{"up.pid"}}}, process("up", "upstream"))
 	c := connect(t, g)
 	for name, plan := range map[string]string{ // the tools that the scenarios call
 		"test_simple_text":            `up.echo("some text")`,
@@ -38,6 +38,7 @@ func TestNPMConformance(t *testing.T) {
 		"test_embedded_resource":      "up.media()[3]",
 		"test_multiple_content_types": "up.media()",
 		"test_tool_with_progress":     "up.steps(2)",
+		"test_elicitation":            "def main(message: str):\n    return up.pid()",
 		"test_error_handling":         "1 / up.echo(0)",
 	} {
 		c.save(name, plan).says("Saved")
@@ -46,7 +47,7 @@ func TestNPMConformance(t *testing.T) {
 	for _, scenario := range []string{
 		"server-initialize", "ping", "tools-list", "tools-call-simple-text", "tools-call-image", "tools-call-audio",
 		"tools-call-embedded-resource", "tools-call-mixed-content", "tools-call-error", "tools-call-with-progress",
-		"server-sse-multiple-streams", "dns-rebinding-protection",
+		"tools-call-elicitation", "server-sse-multiple-streams", "dns-rebinding-protection",
 	} {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
