@@ -96,6 +96,10 @@ func (s *Store) remove(r row) error {
 // retain applies the Store's retention. It makes room for a twentieth more than it
 // must, so that few runs pay for it.
 func (s *Store) retain() {
+	if !s.retaining.TryLock() { // runs that begin together would all remove the same ones
+		return
+	}
+	defer s.retaining.Unlock()
 	keep := s.retention
 	var count int
 	var size, oldest int64

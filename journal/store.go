@@ -37,6 +37,7 @@ var (
 type Store struct {
 	path      string // empty for a store in memory
 	retention Retention
+	retaining sync.Mutex // held while the retention is applied
 
 	mu     sync.Mutex
 	db     *sql.DB
