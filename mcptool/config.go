@@ -214,8 +214,12 @@ func (r *entryReader) readEnvFile(path string) {
 		r.fail(fmt.Errorf(`its "envFile" cannot be read: %w`, err))
 		return
 	}
-	if r.fileEnv, err = godotenv.Unmarshal(content); err != nil {
+	// Editors expand nothing here, and the library would drop the $WORD of a password.
+	if r.fileEnv, err = godotenv.Unmarshal(strings.ReplaceAll(content, "$", "\x00")); err != nil {
 		// The library's error quotes the file's secrets.
 		r.fail(fmt.Errorf("%s has a line that is not NAME=value, or a quote that is not closed", path))
+	}
+	for name, v := range r.fileEnv {
+		r.fileEnv[name] = strings.ReplaceAll(v, "\x00", "$")
 	}
 }

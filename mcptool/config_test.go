@@ -137,3 +137,12 @@ func TestSecretsInEveryForm(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestADollarInAnEnvFileIsText(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, ".env"), "A=pa$WORD\nB=\"$2b$10${A}\"\nC='$A'\n")
+	servers, err := ParseConfig(filepath.Join(dir, "mcp.json"), `{"servers": {"s": {"command": "x", "envFile": ".env"}}}`)
+	if want := map[string]string{"A": "pa$WORD", "B": "$2b$10${A}", "C": "$A"}; err != nil || !reflect.DeepEqual(servers[0].Env, want) {
+		t.Errorf("got %#v, %v", servers, err)
+	}
+}

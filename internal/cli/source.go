@@ -57,7 +57,7 @@ func (a *app) readProgram(ctx context.Context, path string) (*source, error) {
 		return nil, fmt.Errorf("%s is empty: there is no program", src.name)
 	}
 	parse := syntax.Parse
-	if strings.EqualFold(filepath.Ext(path), ".json") {
+	if isJSONFile(path) {
 		parse = syntax.ParseTree
 	}
 	if src.tree, err = parse([]byte(src.text)); err != nil {
@@ -65,3 +65,5 @@ func (a *app) readProgram(ctx context.Context, path string) (*source, error) {
 	}
 	return src, nil
 }
+
+func isJSONFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }

@@ -135,6 +135,10 @@ func (a *app) readExpr(ctx context.Context, path string) (syntax.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	// As plan text, JSON that is no node would pass for a dict.
+	if node, err := value.Parse([]byte(src.text)); err == nil && isJSONFile(path) && node.Get("type").IsNull() {
+		return nil, withHint(fmt.Errorf(`%s is no node: it has no "type"`, path), `write data as {"type": "literal", "value": …}`)
+	}
 	e, err := syntax.ParseExpr([]byte(src.text))
 	return e, src.blame(err)
 }
