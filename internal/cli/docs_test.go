@@ -16,7 +16,7 @@ import (
 // that it prints.
 func TestDocs(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```console(\n.*?)\n```")
-	for _, page := range []string{"examples/README.md", "docs/cli.md", "docs/durable.md", "docs/eval.md", "docs/tools.md", "docs/spec.md", "docs/transform.md"} {
+	for _, page := range []string{"examples/README.md", "docs/cli.md", "docs/durable.md", "docs/eval.md", "docs/from-python.md", "docs/tools.md", "docs/spec.md", "docs/transform.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(filepath.Join("../..", page))
