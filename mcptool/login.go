@@ -130,7 +130,7 @@ func flowConfig(s *Server, opts LoginOptions, listener net.Listener, refuse cont
 func challenge(ctx context.Context, s *Server) (*http.Request, *http.Response, error) {
 	const hello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"` + handshakeProtocol +
 		`","capabilities":{},"clientInfo":{"name":"treelang","version":"0"}}}`
-	client := &http.Client{Timeout: DefaultStartTimeout, CheckRedirect: func(req *http.Request, via []*http.Request) error {
+	client := &http.Client{Timeout: defaultStartTimeout, CheckRedirect: func(req *http.Request, via []*http.Request) error {
 		if len(via) > 3 || req.URL.Scheme != via[0].URL.Scheme || req.URL.Host != via[0].URL.Host {
 			return http.ErrUseLastResponse
 		}

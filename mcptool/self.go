@@ -17,9 +17,9 @@ import (
 
 const markerVariable = "TREELANG_GATEWAYS"
 
-// ErrNested is returned by [Connect] for a resilient pool in a process that was
+// errNested is returned by [Connect] for a resilient pool in a process that was
 // started by a resilient pool of the same servers.
-var ErrNested = errors.New("this gateway was started by a gateway with the same servers")
+var errNested = errors.New("this gateway was started by a gateway with the same servers")
 
 func markerFor(servers []Server) (string, error) {
 	hash := sha256.New()
@@ -28,15 +28,15 @@ func markerFor(servers []Server) (string, error) {
 	}
 	own, inherited := fmt.Sprintf("%.8x", hash.Sum(nil)), strings.Fields(os.Getenv(markerVariable))
 	if slices.Contains(inherited, own) {
-		return "", ErrNested
+		return "", errNested
 	}
 	return strings.Join(append(inherited, own), " "), nil
 }
 
-// refusedAsNested reports whether a server ended by printing ErrNested. It needs u.mu.
+// refusedAsNested reports whether a server ended by printing errNested. It needs u.mu.
 func (u *upstream) refusedAsNested() bool {
 	p := u.process.Load()
-	return p != nil && u.links == 0 && strings.Contains(p.stderr.end(&redactor{}), ErrNested.Error())
+	return p != nil && u.links == 0 && strings.Contains(p.stderr.end(&redactor{}), errNested.Error())
 }
 
 // runsGateway recognises "treelang serve", also after "go run", "env" or "cmd /c".

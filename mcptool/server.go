@@ -26,9 +26,9 @@ const (
 
 // The defaults of a [Server], and of a call whose context has no [tool.MaxResult].
 const (
-	DefaultTimeout      = 5 * time.Minute
-	DefaultStartTimeout = 30 * time.Second
-	DefaultMaxResult    = 256 << 20
+	defaultTimeout      = 5 * time.Minute
+	defaultStartTimeout = 30 * time.Second
+	defaultMaxResult    = 256 << 20
 )
 
 // A Server says how to reach one MCP server. It has a Command or a URL.
@@ -49,8 +49,8 @@ type Server struct {
 
 	// Untrusted discards the server's hints, so that each of its tools writes.
 	Untrusted      bool
-	Timeout        time.Duration // for one call; zero means DefaultTimeout
-	StartTimeout   time.Duration // to start and list tools; zero means DefaultStartTimeout
+	Timeout        time.Duration // for one call; zero means 5 minutes
+	StartTimeout   time.Duration // to start and list tools; zero means 30 seconds
 	Rate           float64       // the most calls to start in a second; zero for no limit
 	MaxConcurrency int           // the most calls in flight; zero for no limit
 

@@ -89,7 +89,7 @@ func (t *tap) exchange(ctx context.Context, method string, send func(context.Con
 	defer cancel(nil)
 	ex := &exchange{method: method, limit: maxListing, cancel: cancel, settled: make(chan struct{})}
 	if method == methodCall {
-		ex.limit = cmp.Or(tool.MaxResult(ctx), DefaultMaxResult)
+		ex.limit = cmp.Or(tool.MaxResult(ctx), defaultMaxResult)
 	}
 	err := send(context.WithValue(ctx, exchangeKey{}, ex))
 	if cancelling := err != nil && errors.Is(err, ctx.Err()); !cancelling {

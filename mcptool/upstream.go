@@ -47,8 +47,8 @@ type upstream struct {
 }
 
 func newUpstream(p *Pool, s Server) *upstream {
-	s.Timeout = cmp.Or(s.Timeout, DefaultTimeout)
-	s.StartTimeout = cmp.Or(s.StartTimeout, DefaultStartTimeout)
+	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
+	s.StartTimeout = cmp.Or(s.StartTimeout, defaultStartTimeout)
 	u := &upstream{Server: s, pool: p, secrets: newRedactor(&s), state: Starting}
 	if s.Rate > 0 {
 		u.limiter = rate.NewLimiter(rate.Limit(s.Rate), 1)

@@ -50,7 +50,7 @@ func (f *Flow) UnmarshalText(text []byte) (err error) {
 
 // From reports whether t is a source of f, or gives the data of one.
 func (f Flow) From(t *tool.Tool) bool {
-	return Match(f.Source, t) || slices.ContainsFunc(t.Sources, func(id string) bool { return MatchID(f.Source, id) })
+	return Match(f.Source, t) || slices.ContainsFunc(t.Sources, func(id string) bool { return matchID(f.Source, id) })
 }
 
 // To reports whether t is a sink of f.

@@ -18,8 +18,8 @@ import (
 // shop.check_stock, check_stock and shop_check_stock all pick the same tool.
 func Match(glob string, t *tool.Tool) bool { return match(glob, t.Server, t.Name) }
 
-// MatchID is [Match] for a tool of which only the [tool.Tool.ID] is known.
-func MatchID(glob, id string) bool {
+// matchID is [Match] for a tool of which only the [tool.Tool.ID] is known.
+func matchID(glob, id string) bool {
 	for i := range len(id) {
 		if id[i] == '.' && match(glob, id[:i], id[i+1:]) {
 			return true

@@ -51,7 +51,7 @@ func TestMatch(t *testing.T) {
 	} {
 		subject := &tool.Tool{Server: c.server, Name: c.name}
 		for glob := range strings.FieldsSeq(c.picks) {
-			if !policy.Match(glob, subject) || !policy.MatchID(glob, subject.ID()) {
+			if !policy.Match(glob, subject) || !(policy.Flow{Source: glob}).From(&tool.Tool{Sources: []string{subject.ID()}}) {
 				t.Errorf("%s does not pick %s", glob, subject.ID())
 			}
 		}
