@@ -16,7 +16,9 @@ func (c *checker) apply(n *syntax.Apply) known {
 	case resolve.Tool:
 		return c.toolCall(n, n.Callee, ref, n.Arguments)
 	case resolve.Constant:
-		c.mention(n.Callee, ref)
+		if c.mention(n.Callee, ref); c.isLowered(n.Callee, "class") {
+			c.bases(n)
+		}
 		first := c.builtinCall(n, ref.Value)
 		return c.builtinResult(n, ref.Value, first)
 	case resolve.Parallel:

@@ -29,7 +29,7 @@ func (a *analysis) builtin(module, name string, s *site, changes bool) {
 func isPlain(owner string) bool {
 	switch owner {
 	case "base64", "calendar", "datetime", "decimal", "hashlib", "html", "json", "math", "re",
-		"string", "textwrap", "time", "unicodedata", "urllib.parse", "zoneinfo":
+		"string", "textwrap", "time", "unicodedata", "urllib.parse", "zoneinfo", "os.path", "pathlib", "uuid":
 		return true
 	}
 	return isScalar(owner)
@@ -42,7 +42,7 @@ func isScalar(typeName string) bool {
 // givesBack reports whether a function of a plain module may return an argument
 // itself, or something that holds it.
 func givesBack(module, name string) bool {
-	return module == "urllib.parse" || name == "Template" || name == "maketrans" || module == "unicodedata" && name == "name"
+	return module == "urllib.parse" || name == "commonprefix" || name == "Template" || name == "maketrans" || module == "unicodedata" && name == "name"
 }
 
 // holder returns an object of which any part may be one of the values, or an item of one.
@@ -99,6 +99,8 @@ func modelOf(name string) model {
 		return func(a *analysis, s *site) { a.iterator(name, s) }
 	case "asyncio.run", "asyncio.create_task", "asyncio.ensure_future", "asyncio.sleep", "typing.cast":
 		return func(a *analysis, s *site) { a.copy(s.result, s.values()...) }
+	case "builtins.setattr":
+		return func(a *analysis, s *site) { a.wild(s, nil, true) }
 	case "json.loads":
 		return func(a *analysis, s *site) {
 			a.plain(s, nil)

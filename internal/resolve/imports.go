@@ -51,10 +51,16 @@ func (r *resolver) imported(n *syntax.Import, report bool, bind func(name string
 
 func (r *resolver) module(n syntax.Node, at syntax.Pos, name string, report bool) *rt.Module {
 	if load := r.library.Modules[name]; load != nil {
+		top, _, _ := strings.Cut(name, ".")
+		put(&r.Imported, top, true)
 		return load()
 	}
 	if report {
 		hint := "use a tool instead; the modules are " + strings.Join(slices.Sorted(maps.Keys(r.library.Modules)), ", ")
+		top, _, _ := strings.Cut(name, ".")
+		if known := r.library.Builtins.Hints["import "+top]; known != "" {
+			hint = known
+		}
 		if r.set.HasServer(name) {
 			hint = "tools need no import: write " + name + ".tool(…)"
 		}

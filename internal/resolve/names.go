@@ -1,11 +1,13 @@
 package resolve
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/treelang/treelang/internal/lower"
 	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/rt"
 	"github.com/treelang/treelang/internal/spell"
@@ -66,6 +68,13 @@ func (r *resolver) outside(name string) (Ref, error) {
 	if i, ok := r.definitions[name]; ok {
 		return Ref{Kind: Definition, Index: int32(i)}, nil
 	}
+	if builtin, hidden := strings.CutPrefix(name, lower.Hidden); hidden {
+		v, found := r.library.Builtins.Member(builtin)
+		if !found {
+			v, _ = r.library.Lowered().Member(builtin)
+		}
+		return Ref{Kind: Constant, Value: v}, nil
+	}
 	if r.script != nil {
 		if i := slices.IndexFunc(r.script.Uses, func(f *rt.Func) bool { return f.Name == name }); i >= 0 {
 			return Ref{Kind: Constant, Value: r.script.Uses[i].Value()}, nil
@@ -101,7 +110,7 @@ func (r *resolver) variable(n *syntax.Variable) {
 	case err == nil:
 		r.refs[n] = ref
 	case errors.Is(err, tool.ErrNotFound):
-		r.fault(n, n.Pos, "unknown_name", r.nameHint(n.Name), "the name %s is not defined", n.Name)
+		r.fault(n, n.Pos, "unknown_name", cmp.Or(r.nameHint(n.Name), "assign it or define it first; write text in quotes, and a tool as server.tool(…)"), "the name %s is not defined", n.Name)
 	default:
 		r.fault(n, n.Pos, "ambiguous_tool", "", "%v", err)
 	}
@@ -153,7 +162,9 @@ func (r *resolver) nameHint(name string) string {
 		var names []string
 		for s := r.scope; s != nil; s = s.parent {
 			for _, v := range s.vars {
-				names = append(names, v.Name)
+				if !strings.Contains(v.Name, lower.Hidden) {
+					names = append(names, v.Name)
+				}
 			}
 		}
 		for _, t := range r.set.All() {

@@ -20,6 +20,10 @@ type Type struct {
 	// Statics gives the attributes of the type itself, such as date.fromisoformat
 	// and timezone.utc. It is called once.
 	Statics func() map[string]Value
+	// Extensible says that a program's class may have it as a base, as any exception class is.
+	Extensible bool
+	// Class is set for a type that a program defines, and is then its value.
+	Class *Class
 
 	once    sync.Once
 	box     object.Box
@@ -32,7 +36,9 @@ func (t *Type) TypeName() string { return "type" }
 
 func (t *Type) prepare() {
 	t.once.Do(func() {
-		t.box.Init(t)
+		if t.box.Init(t); t.Class != nil {
+			t.box.Init(t.Class)
+		}
 		t.methods = make(map[string]*Func, len(t.Methods))
 		for _, m := range t.Methods {
 			t.methods[m.Name] = m
@@ -93,6 +99,8 @@ type Module struct {
 	Hints map[string]string
 	// Anything says that every name is a member and means nothing, as in typing.
 	Anything bool
+	// Private says that only a program that imports it can have values of its types.
+	Private bool
 
 	once    sync.Once
 	box     object.Box
@@ -146,6 +154,8 @@ func (m *Module) Refs(visit func(Value)) {
 // the machine and the docs all read it.
 type Library struct {
 	Builtins *Module
+	// Lowered gives the functions that class and match statements are lowered to.
+	Lowered func() *Module
 	// Kinds holds the type of each built-in kind of value.
 	Kinds [object.KindObject]*Type
 	// Modules gives each module by its full name. Each function builds its module

@@ -104,10 +104,13 @@ func (m *Machine) raise(t *Task, err error) error {
 		code := f.fn.code
 		if h := code.handler(f.pc - 1); h != nil {
 			t.regs[f.base+h.Register], f.pc = x.Value(), h.Target
-			if m.scout == nil {
+			if m.scout == nil && len(m.applied) == 0 {
 				m.host.Caught(t)
 			}
 			return nil
+		}
+		if code.Unit != nil && code == code.Unit.Top && exitsCleanly(x) {
+			return m.leave(t, object.None)
 		}
 		if !m.hasCaller(t) {
 			break
@@ -130,6 +133,11 @@ func (m *Machine) raise(t *Task, err error) error {
 	return failure
 }
 
+// exitsCleanly reports whether x is that of sys.exit() or sys.exit(0).
+func exitsCleanly(x *rt.Exception) bool {
+	return x.Class == rt.SystemExit && (len(x.Args) == 0 || x.Args[0].IsNone() || x.Args[0].Is(object.Int(0)))
+}
+
 // become changes the exception of f and keeps its place.
 func (f *Failure) become(x *rt.Exception) *rt.Exception {
 	f.Err, x.Origin = x, f
@@ -145,6 +153,9 @@ func (m *Machine) throw(v Value) error {
 	if !ok {
 		return rt.TypeError.Errorf("only an exception can be raised, not %s", v.TypeName())
 	}
+	if _, ok := class.Class.Lookup("__init__"); ok {
+		return rt.Unsupported("a class with an __init__ must be called to be raised: write raise %s()", class.Name)
+	}
 	x, err := rt.NewException(&m.env, class, nil)
 	if err != nil {
 		return err
@@ -153,7 +164,7 @@ func (m *Machine) throw(v Value) error {
 }
 
 func exceptionClass(v Value) (*rt.Type, bool) {
-	class, ok := object.As[*rt.Type](v)
+	class, ok := rt.AsType(v)
 	return class, ok && class.Extends(rt.BaseException)
 }
 

@@ -289,7 +289,7 @@ func (s *scout) apply(t *Task, f *frame, g *region) (Value, error) {
 			r[p.Index] = result
 		}
 	}
-	if g.calls {
+	if g.calls || s.factory {
 		return result, s.runEscaped()
 	}
 	return result, nil

@@ -54,13 +54,13 @@ var module = sync.OnceValue(func() *rt.Module {
 	all := kinds()
 	return &rt.Module{
 		Name:  "builtins",
-		Funcs: slices.Concat(generalFuncs(), numberFuncs(), iteratorFuncs(), reducingFuncs(), orderingFuncs()),
+		Funcs: slices.Concat(generalFuncs(), attributeFuncs(), numberFuncs(), iteratorFuncs(), reducingFuncs(), orderingFuncs()),
 		Types: slices.Concat(
 			slices.Compact(all[object.KindBool:]),
 			[]*rt.Type{rt.Object, rt.RangeType, {Name: "type", New: &rt.Func{Name: "type", Sig: "object /", Flags: rt.Shallow, Do: typeOf}}},
 			exceptions(),
 		),
-		Constants: map[string]Value{"IOError": rt.OSError.Value(), "EnvironmentError": rt.OSError.Value()},
+		Constants: map[string]Value{"NotImplemented": rt.NotImplemented, "IOError": rt.OSError.Value(), "EnvironmentError": rt.OSError.Value()},
 		Unlisted:  append([]*rt.Type{Type(object.KindNone)}, rt.ViewTypes[:]...),
 		Hints:     hints(),
 	}
@@ -83,42 +83,46 @@ func exceptions() []*rt.Type {
 	}
 }
 
-// hints says what to write in place of each built-in that is left out on purpose.
+// hints says what to write in place of each built-in, and each common module, that is left out on purpose.
 func hints() map[string]string {
 	const (
 		code      = "a plan cannot run text as code; write the code itself, or use json.loads for data"
 		variables = "a plan cannot list its variables; keep the values in a dict"
-		classes   = "a plan has no classes; use dicts and functions"
+		random    = "a plan has no randomness, so that it can be replayed; to spread a choice, sort by hashlib.sha256(text.encode()).hexdigest()"
+		tables    = "use lists of dicts, with the modules csv, collections, itertools and statistics"
 		stop      = "end the plan with return, or raise an exception"
 	)
 	return map[string]string{
-		"open":         "a plan has no files; call a tool that reads or writes them",
-		"input":        "a plan cannot ask; take the value as a parameter of main",
-		"eval":         code,
-		"exec":         code,
-		"compile":      code,
-		"__import__":   "write an import statement",
-		"getattr":      "tool results are dicts: write x.get(name, default) or x[name]",
-		"setattr":      "tool results are dicts: write x[name] = value",
-		"delattr":      "tool results are dicts: write del x[name]",
-		"globals":      variables,
-		"locals":       variables,
-		"vars":         "tool results are dicts already: use the value itself",
-		"dir":          "tool results are dicts: list(x) gives the keys",
-		"id":           "compare with is, or use a field of the value as its key",
-		"hash":         "use the value itself as a key, or hashlib.sha256(text.encode()).hexdigest()",
-		"slice":        "write the slice in brackets, as in x[start:stop]",
-		"bytearray":    "collect integers in a list and call bytes() on it",
-		"memoryview":   "slice the bytes themselves",
-		"complex":      "a plan has no complex numbers; keep the two parts as floats",
-		"super":        classes,
-		"property":     classes,
-		"classmethod":  classes,
-		"staticmethod": classes,
-		"exit":         stop,
-		"quit":         stop,
-		"breakpoint":   "use print, which writes to the run's log",
-		"help":         "use print, which writes to the run's log",
+		"import random":    random,
+		"import secrets":   random,
+		"import abc":       "leave out ABC and @abstractmethod, and raise NotImplementedError in the method",
+		"import traceback": "write repr(e) or str(e) for the exception",
+		"import argparse":  "take the values as parameters of main",
+		"import pandas":    tables,
+		"import numpy":     tables,
+		"import dateutil":  "write datetime.fromisoformat(text) or datetime.strptime(text, format)",
+		"import pytz":      "write from zoneinfo import ZoneInfo",
+		"open":             "a plan has no files; call a tool that reads or writes them",
+		"input":            "a plan cannot ask; take the value as a parameter of main",
+		"eval":             code,
+		"exec":             code,
+		"compile":          code,
+		"__import__":       "write an import statement",
+		"delattr":          "tool results are dicts: write del x[name]",
+		"globals":          variables,
+		"locals":           variables,
+		"dir":              "tool results are dicts: list(x) gives the keys",
+		"id":               "compare with is, or use a field of the value as its key",
+		"hash":             "use the value itself as a key, or hashlib.sha256(text.encode()).hexdigest()",
+		"slice":            "write the slice in brackets, as in x[start:stop]",
+		"bytearray":        "collect integers in a list and call bytes() on it",
+		"memoryview":       "slice the bytes themselves",
+		"complex":          "a plan has no complex numbers; keep the two parts as floats",
+		"super":            "write super().method(…), with no arguments to super, in a method",
+		"exit":             stop,
+		"quit":             stop,
+		"breakpoint":       "use print, which writes to the run's log",
+		"help":             "use print, which writes to the run's log",
 	}
 }
 

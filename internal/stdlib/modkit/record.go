@@ -33,6 +33,13 @@ func (r *Record) TypeName() string { return r.typ.Name }
 // Type implements [rt.Typed]. Its maker may add to it before its first use.
 func (r *Record) Type() *rt.Type { return &r.typ }
 
+// Refs implements [object.Holder].
+func (r *Record) Refs(visit func(rt.Value)) {
+	if r.typ.Class != nil {
+		visit(r.typ.Value())
+	}
+}
+
 // Make returns an instance that owns items, one for each field.
 func (r *Record) Make(e *rt.Env, items ...rt.Value) (rt.Value, error) {
 	return (&object.List{Items: items, Class: &r.class}).AsTuple(), e.Alloc(object.ContainerSize + len(items)*object.ItemSize)
