@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/text/encoding/unicode"
@@ -66,7 +67,10 @@ func followFilesAndTools(t *testing.T) {
 	if err := plans.Remove("relay"); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the plan was withdrawn", func() bool { return c.tools()["relay"] == nil })
+	time.Sleep(2 * tendPeriod)
+	if c.tools()["relay"] != nil {
+		t.Error("the plan was not withdrawn")
+	}
 }
 
 func TestANameCannotLeaveOrHide(t *testing.T) {
