@@ -1,18 +1,20 @@
 SUITES += test-temporal
 
 TEMPORAL ?= .cache/temporal/bin/temporal
-TEMPORAL_CALLS ?= 900
+TEMPORAL_TEST = go test -count=1 -tags temporal ./temporal -temporal $(abspath $(TEMPORAL))
 
-.PHONY: temporal-server test-temporal
+.PHONY: temporal-server test-temporal test-temporal-long
 
 # A development server on localhost:7233, until it is interrupted.
 temporal-server: $(TEMPORAL)
 	$(TEMPORAL) server start-dev
 
-# The tests start a server of their own. TEMPORAL_CALLS is the size of the long plan.
+# The tests start a server of their own.
 test-temporal: $(TEMPORAL) build
-	go test -count=1 -tags temporal ./temporal -temporal $(abspath $(TEMPORAL)) -bin $(abspath $(BIN)) \
-		-shared $(abspath $(SHARED)) -calls $(TEMPORAL_CALLS)
+	$(TEMPORAL_TEST) -bin $(abspath $(BIN)) -shared $(abspath $(SHARED))
+
+test-temporal-long: $(TEMPORAL)
+	$(TEMPORAL_TEST) -v -timeout 1h -run '^TestALongRun' -defaults -calls 10000
 
 .cache/temporal/bin/temporal:
 	micromamba create -q -y -p $(abspath .cache/temporal) -c conda-forge temporalio-cli

@@ -4,6 +4,8 @@
 // hold, and each tool call is an activity. A write that is not idempotent gets one
 // attempt: if its worker dies, it is in doubt and ends the run. Anything else goes on
 // with another worker.
+//
+// Each worker calls [Cluster.Work], and a client calls [Cluster.Run].
 package temporal
 
 import (
@@ -14,127 +16,168 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/treelang/treelang"
+	"github.com/treelang/treelang/policy"
 	"github.com/treelang/treelang/tool"
 )
 
 // DefaultQueue is the task queue of a [Cluster] that names none.
 const DefaultQueue = "treelang"
 
+const (
+	// overtime is how long after its time limit Temporal itself ends a run that no
+	// worker has ended.
+	overtime = 10 * time.Minute
+	// cancelPatience is how long a cancelled client waits to hear how far its run came.
+	cancelPatience = 5 * time.Second
+)
+
 // A Cluster is what a client and its workers have in common.
 type Cluster struct {
-	Client client.Client
-	Store  Store
-	Queue  string
+	Client client.Client // required
+	Store  Store         // required
+	Queue  string        // the task queue; [DefaultQueue] if empty
 }
 
 func (c Cluster) queue() string { return cmp.Or(c.Queue, DefaultQueue) }
 
+func (c Cluster) validate() error {
+	if c.Client == nil || c.Store == nil {
+		return errors.New("a Temporal cluster needs a client and a store")
+	}
+	return nil
+}
+
 // A Job is a program to run on a cluster.
 type Job struct {
 	Source string
-	// Options has the policy, and the tools that the program is checked against. Their
-	// definitions are enough: workers make the calls, with their tools of the same names.
-	Options treelang.Options
-	// Run is as for a local run, but that Log is written at the end, at most 256 calls
-	// are in flight, and Observe and Journal are not used.
-	Run treelang.RunOptions
+	// Tools are what the program is checked against. Their definitions are enough:
+	// workers make the calls, with their tools of the same names.
+	Tools  *tool.Set
+	Policy *policy.Policy
+	// Options are as for a local run, but that Log is written at the end, at most 256
+	// calls are in flight, and Observe and Journal must be nil.
+	Options treelang.RunOptions
 	// Started, if set, is told the workflow's id once Temporal has it.
 	Started func(id string)
 }
 
 // Run checks a program, has the workers run it, and returns what [treelang.Program.Run]
-// would. If ctx is done the run is cancelled; if this process dies, it goes on.
+// would, but that the figures have no Serial, and Unused counts only since the workflow
+// last continued as new.
+//
+// If ctx is done the run is cancelled; if this process dies, it goes on. The error of a
+// run that ends with a write under way names that write, and matches [treelang.ErrInDoubt].
 func (c Cluster) Run(ctx context.Context, job Job) (treelang.Result, error) {
-	compiled, err := treelang.Compile(job.Source, job.Options)
+	if err := c.validate(); err != nil {
+		return treelang.Result{}, err
+	}
+	o, err := orderOf(job)
 	if err != nil {
 		return treelang.Result{}, err
 	}
-	opts, s := job.Run, shelf{c.Store, "treelang-" + strings.ToLower(rand.Text()[:16])}
-	first := leg{Version: version, Run: s.run}
-	first.Order, err = s.pack(order{
-		describe(job.Source, job.Options.Tools, compiled.Tools(), job.Options.Policy),
-		opts.Inputs, opts.Limits, opts.Retry, opts.Collect, opts.ShareReads, opts.Confirm != nil,
-	})
-	if err == nil { // even a small order is put there, so that a worker with another store is found out before any call
-		err = c.Store.Put(s.run, presenceKey, nil)
-	}
+	s := shelf{c.Store, "treelang-" + strings.ToLower(rand.Text()[:16])}
+	workflow, err := c.start(ctx, s, o)
 	if err != nil {
-		return treelang.Result{}, err
-	}
-	workflow, err := c.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: s.run, TaskQueue: c.queue(), WorkflowTaskTimeout: taskTimeout}, workflowName, first)
-	if err != nil {
+		s.clear(ctx) // should it have started after all, no worker will make its calls
 		return treelang.Result{}, fmt.Errorf("starting the workflow: %w", err)
 	}
 	if job.Started != nil {
 		job.Started(s.run)
 	}
-	end, err := c.await(ctx, workflow, s, job)
+
+	waiting, stop := context.WithCancelCause(ctx)
+	var attending sync.WaitGroup
+	defer attending.Wait()
+	defer stop(nil)
+	if o.Attend {
+		attending.Go(func() { stop(c.attend(waiting, s, job)) })
+	}
+	end, err := await(waiting, workflow, s)
+	if err != nil && waiting.Err() != nil {
+		end, err = c.cancel(ctx, workflow, s, context.Cause(waiting))
+	}
 	if err != nil {
 		return treelang.Result{}, err
 	}
-	if opts.Log != nil {
-		_, _ = io.WriteString(opts.Log, end.Log) // the log is in the result too
+	if job.Options.Log != nil {
+		_, _ = io.WriteString(job.Options.Log, end.Log) // the log is in the result too
 	}
-	_ = c.Store.Remove(s.run) // the run has its result; what is left over only takes room
-	return end.unpack(job.Options.Tools)
+	result, err := end.unpack(job.Tools)
+	if e, failed := errors.AsType[*treelang.Error](err); failed && errors.Is(e, context.Canceled) && waiting.Err() != nil {
+		e.Kind, e.Cause = cmp.Or(ctx.Err(), treelang.ErrAborted), errors.Join(context.Cause(waiting), e.Cause)
+		e.Message = strings.Replace(e.Message, context.Canceled.Error(), context.Cause(waiting).Error(), 1)
+	}
+	return result, err
 }
 
-// presenceKey is put in the store for every run.
-const presenceKey = "started"
-
-func (c Cluster) await(ctx context.Context, workflow client.WorkflowRun, s shelf, job Job) (end ending, err error) {
-	waiting, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	if rules := job.Options.Policy; job.Run.Confirm != nil && rules != nil && len(rules.Confirm) > 0 {
-		go func() { stop(c.attend(waiting, s, job)) }()
+func orderOf(job Job) (order, error) {
+	opts := job.Options
+	if opts.Observe != nil || opts.Journal != nil {
+		return order{}, errors.New("a run on Temporal can have no observer and no journal")
 	}
+	compiled, err := treelang.Compile(job.Source, treelang.Options{Tools: job.Tools, Policy: job.Policy})
+	if err != nil {
+		return order{}, err
+	}
+	p := describe(job.Source, job.Tools, compiled.Tools(), job.Policy)
+	return order{p, opts.Inputs, opts.Limits, opts.Retry, opts.Collect, opts.ShareReads, opts.Confirm != nil && p.confirms()}, nil
+}
+
+func (c Cluster) start(ctx context.Context, s shelf, o order) (client.WorkflowRun, error) {
+	if err := s.create(ctx); err != nil {
+		return nil, err
+	}
+	packed, err := s.pack(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	options := client.StartWorkflowOptions{ID: s.run, TaskQueue: c.queue(), WorkflowTaskTimeout: taskTimeout}
+	if limit := o.Limits.WithDefaults().Timeout; !o.Attend && limit > 0 { // a person's time does not count
+		options.WorkflowExecutionTimeout = max(limit, limit+overtime) // the sum may overflow
+	}
+	return c.Client.ExecuteWorkflow(ctx, options, workflowName, leg{Run: s.run, Order: packed})
+}
+
+// await returns the run's ending. Once the workflow is over, it clears the run's part of the store.
+func await(ctx context.Context, workflow client.WorkflowRun, s shelf) (end ending, err error) {
 	var packed parcel
-	if err = workflow.Get(waiting, &packed); err == nil {
-		return end, s.unpack(packed, &end)
+	err = workflow.Get(ctx, &packed)
+	if cancelled, ok := errors.AsType[*sdk.CanceledError](err); ok && cancelled.HasDetails() {
+		err = cancelled.Details(&packed)
 	}
-	if waiting.Err() == nil {
-		return end, fmt.Errorf("the workflow %s: %w", s.run, err)
+	failure, over := errors.AsType[*sdk.WorkflowExecutionError](err)
+	switch {
+	case over:
+		s.clear(ctx)
+		return end, fmt.Errorf("the workflow %s failed: %w", s.run, failure.Unwrap())
+	case err != nil:
+		return end, fmt.Errorf("waiting for the workflow %s, which may go on: %w", s.run, err)
 	}
-	cancelling, done := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer done()
-	e := &treelang.Error{Kind: cmp.Or(ctx.Err(), treelang.ErrAborted), Cause: context.Cause(waiting)}
-	e.Message = "the run was cancelled: " + e.Cause.Error()
-	if err := c.Client.CancelWorkflow(cancelling, s.run, ""); err != nil {
-		e.Message = fmt.Sprintf("the workflow %s could not be cancelled, and may go on: %v", s.run, err)
+	if err := s.unpack(ctx, packed, &end); err != nil {
+		return end, fmt.Errorf("the result of the workflow %s: %w", s.run, err)
 	}
-	e.Redacted = e.Message
-	return end, e
+	s.clear(ctx)
+	return end, nil
 }
 
-// attend answers the run's questions until ctx is done or a confirmation fails.
-func (c Cluster) attend(ctx context.Context, s shelf, job Job) error {
-	for answered := 0; ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(200 * time.Millisecond):
-		}
-		var question request
-		encoded, err := c.Client.QueryWorkflow(ctx, s.run, "", questionName)
-		if err != nil || encoded.Get(&question) != nil || question.Number <= answered {
-			continue // there is none, or no worker has the run just now
-		}
-		call := &tool.Call{Tool: find(job.Options.Tools, question.Server, question.Name), Raw: question.Raw}
-		if err := s.unpack(question.Args, &call.Args); err != nil {
-			return err
-		}
-		consent, err := job.Run.Confirm(ctx, call)
-		if err == nil {
-			err = c.Client.SignalWorkflow(ctx, s.run, "", answerName, answer{question.Number, consent})
-		}
-		if err != nil && !errors.Is(err, ctx.Err()) {
-			return err
-		}
-		answered = question.Number
+// cancel stops a run for that cause, and returns its ending if that comes soon.
+func (c Cluster) cancel(ctx context.Context, workflow client.WorkflowRun, s shelf, cause error) (ending, error) {
+	patience, done := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
+	defer done()
+	message := fmt.Sprintf("the workflow %s was told to stop, and no worker has yet said that it did", s.run)
+	if err := c.Client.CancelWorkflow(patience, s.run, ""); err != nil {
+		message = fmt.Sprintf("the workflow %s could not be cancelled, and may go on: %v", s.run, err)
 	}
+	end, err := await(patience, workflow, s)
+	if err != nil {
+		return end, &treelang.Error{Kind: cmp.Or(ctx.Err(), treelang.ErrAborted), Cause: cause, Message: message, Redacted: message}
+	}
+	return end, nil
 }

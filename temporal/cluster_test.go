@@ -5,14 +5,16 @@ package temporal_test
 import (
 	"context"
 	"errors"
-	"fmt"
+	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"go.temporal.io/api/workflowservice/v1"
+	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/policy"
@@ -59,10 +61,10 @@ func (l *ledger) tools() *tool.Set {
 	)
 }
 
-func TestRuns(t *testing.T) {
-	t.Parallel()
-	set := new(ledger).tools()
-	inner, err := treelang.Compile("def main(n: int):\n  return [count(n), count(n + 1)]", treelang.Options{Tools: set})
+// withPair adds a program that serves as a tool.
+func withPair(t *testing.T, set *tool.Set, rules *policy.Policy) *tool.Set {
+	t.Helper()
+	inner, err := treelang.Compile("def main(n: int):\n  return [count(n), count(n + 1)]", treelang.Options{Tools: set, Policy: rules})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,70 +72,51 @@ func TestRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cluster := working(t, temporal.WorkerOptions{Tools: func() *tool.Set { return set }, Policy: &policy.Policy{Deny: []string{"write"}}})
-	for source, c := range map[string]struct {
+	return tool.NewSet(append(set.All(), pair)...)
+}
+
+func TestRuns(t *testing.T) {
+	t.Parallel()
+	set := withPair(t, new(ledger).tools(), nil)
+	cluster := working(t, temporal.WorkerOptions{Tools: serving(set).Tools, Policy: &policy.Policy{Deny: []string{"write"}}})
+	for name, c := range map[string]struct {
+		source string
 		want   string // the value, or a part of the error
 		kind   error
 		limits treelang.Limits
 	}{
-		"[meet(1), meet(2)]":                                        {want: "[1,2]"},
-		"text = blob(5_000_000)\n[size(text), len(text)]":           {want: "[5000000,5000000]"},
-		"print('hi')\n[count(2**53 + 1), pair(1), 1.0]":             {want: "[9007199254740993,[1,2],1.0]"},
-		"try:\n  fail(1)\nexcept ToolError as e:\n  return str(e)":  {want: `"no such thing"`},
-		"n = 0\nfor i in range(3_000_000):\n  n += i % 3\ncount(n)": {want: "3000000"},
-		"x = 1\nfail(x)":               {want: "line 2, column 1: fail failed: no such thing", kind: treelang.ErrTool},
-		"write(1)":                     {want: "write", kind: treelang.ErrAborted},
-		"[count(i) for i in range(9)]": {"tool_calls", treelang.ErrLimit, treelang.Limits{ToolCalls: 3}},
-		"sleep(600)":                   {"wall_clock_seconds", treelang.ErrLimit, treelang.Limits{Timeout: 2 * time.Second}},
-		"while True:\n  pass":          {"wall_clock_seconds", treelang.ErrLimit, treelang.Limits{Timeout: 2 * time.Second}},
+		"overlap":        {source: "[meet(1), meet(2)]", want: "[1,2]"},
+		"large values":   {source: "text = blob(5_000_000)\n[size(text), len(text)]", want: "[5000000,5000000]"},
+		"exact numbers":  {source: "[count(2**53 + 1), pair(1), 1.0]", want: "[9007199254740993,[1,2],1.0]"},
+		"caught failure": {source: "try:\n  fail(1)\nexcept ToolError as e:\n  return str(e)", want: `"no such thing"`},
+		"computing":      {source: "n = 0\nfor i in range(3_000_000):\n  n += i % 3\ncount(n)", want: "3000000"},
+		"failure":        {source: "x = 1\nfail(x)", want: "line 2, column 1: fail failed: no such thing", kind: treelang.ErrTool},
+		"worker's rules": {source: "write(1)", want: "write", kind: treelang.ErrAborted},
+		"no time limit":  {source: "count(1)", want: "1", limits: treelang.Limits{Timeout: math.MaxInt64}},
+		"too many calls": {"[count(i) for i in range(9)]", "tool_calls", treelang.ErrLimit, treelang.Limits{ToolCalls: 3}},
+		"long call":      {"sleep(600)", "wall_clock_seconds", treelang.ErrLimit, treelang.Limits{Timeout: time.Second}},
+		"endless loop":   {"while True:\n  pass", "wall_clock_seconds", treelang.ErrLimit, treelang.Limits{Timeout: time.Second}},
 	} {
-		result, err := cluster.Run(t.Context(), temporal.Job{
-			Source: source, Options: treelang.Options{Tools: tool.NewSet(append(set.All(), pair)...)}, Run: treelang.RunOptions{Limits: c.limits},
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result, err := cluster.Run(t.Context(), temporal.Job{Source: c.source, Tools: set, Options: treelang.RunOptions{Limits: c.limits}})
+			if !errors.Is(err, c.kind) || err == nil && result.Value.String() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+				t.Errorf("it gave %v, error %v", result.Value, err)
+			}
 		})
-		if !errors.Is(err, c.kind) || err == nil && result.Value.String() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s\ngave %v, error %v", source, result.Value, err)
-		}
 	}
 }
 
-func TestALongRunContinuesAsNew(t *testing.T) {
-	t.Parallel()
-	l := new(ledger)
-	set, batches := l.tools(), *calls/50
-	var id string
-	result, err := working(t, temporal.WorkerOptions{Tools: func() *tool.Set { return set }}).Run(t.Context(), temporal.Job{
-		Source: fmt.Sprintf(`big = blob(5_000_000)
-total = 0
-for batch in range(%d):
-    total += sum(count(0) for _ in range(49))
-    write(7)
-[total, len(big)]`, batches),
-		Options: treelang.Options{Tools: set}, Started: func(workflow string) { id = workflow },
-		Run: treelang.RunOptions{Limits: treelang.Limits{ToolCalls: *calls + 1, Timeout: time.Hour, Concurrency: 4}},
-	})
-	if want := fmt.Sprintf("[%d,5000000]", 49*batches*(batches-1)/2); err != nil || result.Value.String() != want {
-		t.Fatalf("%v, error %v; want %s", result.Value, err, want)
-	}
-	if l.reads != 49*batches || len(l.writes) != batches || result.Stats.Calls != 50*batches+1 {
-		t.Errorf("%d reads, %d writes, %+v", l.reads, len(l.writes), result.Stats)
-	}
-	legs, err := connection.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf("WorkflowId = '%s'", id)})
-	if err != nil || len(legs.GetExecutions()) < 2 {
-		t.Errorf("%d executions, error %v", len(legs.GetExecutions()), err)
-	}
-	t.Logf("%d calls in %d executions and %v", result.Stats.Calls, len(legs.GetExecutions()), result.Stats.Elapsed)
-}
-
-func TestConfirmationAndCancellation(t *testing.T) {
+func TestConfirmation(t *testing.T) {
 	t.Parallel()
 	l := new(ledger)
 	set := l.tools()
-	cluster := working(t, temporal.WorkerOptions{Tools: func() *tool.Set { return set }})
-	job := temporal.Job{Source: "[write(i) for i in range(3)]", Options: treelang.Options{Tools: set, Policy: &policy.Policy{Confirm: []string{"write"}}}}
+	cluster := working(t, serving(set))
+	job := temporal.Job{Source: "[write(i) for i in range(3)]", Tools: set, Policy: &policy.Policy{Confirm: []string{"write"}}}
 	if _, err := cluster.Run(t.Context(), job); !errors.Is(err, treelang.ErrPolicy) {
 		t.Errorf("with nobody to ask: %v", err)
 	}
-	job.Run.Confirm = func(_ context.Context, call *tool.Call) (treelang.Consent, error) {
+	job.Options.Confirm = func(_ context.Context, call *tool.Call) (treelang.Consent, error) {
 		if call.Args.String() == `{"n":2}` {
 			return treelang.Refuse, nil
 		}
@@ -142,16 +125,71 @@ func TestConfirmationAndCancellation(t *testing.T) {
 	if _, err := cluster.Run(t.Context(), job); !errors.Is(err, treelang.ErrPolicy) || !slices.Equal(l.writes, []int{0, 1}) {
 		t.Errorf("writes %v, error %v", l.writes, err)
 	}
+}
 
+func TestCancellingNamesTheWriteUnderWay(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	var id string
-	_, err := cluster.Run(ctx, temporal.Job{Source: "sleep(500)", Started: func(workflow string) { id = workflow; cancel() }})
-	if ended := connection.GetWorkflow(t.Context(), id, "").Get(t.Context(), nil); !errors.Is(err, context.Canceled) || !strings.Contains(fmt.Sprint(ended), "canceled") {
-		t.Errorf("error %v, and the workflow %v", err, ended)
+	stopped := make(chan struct{})
+	set := tool.NewSet(tool.Func("hang", "", func(ctx context.Context, _ number) (int, error) {
+		cancel()
+		<-ctx.Done()
+		close(stopped)
+		return 0, ctx.Err()
+	}))
+	cluster, id := working(t, serving(set)), ""
+	result, err := cluster.Run(ctx, temporal.Job{Source: "print('hi')\nhang(7)", Tools: set, Started: func(workflow string) { id = workflow }})
+	if !errors.Is(err, context.Canceled) || !errors.Is(err, treelang.ErrInDoubt) || !strings.Contains(err.Error(), `hang {"n":7} is in doubt`) || result.Log != "hi\n" {
+		t.Fatalf("log %q, error %v", result.Log, err)
 	}
+	if ended := connection.GetWorkflow(t.Context(), id, "").Get(t.Context(), nil); !sdk.IsCanceledError(ended) {
+		t.Errorf("the workflow ended with %v", ended)
+	}
+	if left, _ := os.ReadDir(string(cluster.Store.(temporal.Dir))); len(left) > 0 {
+		t.Errorf("the store still has %v", left)
+	}
+	<-stopped
+}
+
+func TestAWorkerWithAnotherStoreIsFoundOut(t *testing.T) {
+	t.Parallel()
+	cluster := working(t, temporal.WorkerOptions{})
 	cluster.Store = temporal.Dir(t.TempDir())
 	if _, err := cluster.Run(t.Context(), temporal.Job{Source: "1"}); err == nil || !strings.Contains(err.Error(), "share one store") {
-		t.Errorf("with another store: %v", err)
+		t.Errorf("the error is %v", err)
 	}
+}
+
+// A shakyStore fails when it is first given each key of a worker's.
+type shakyStore struct {
+	temporal.Store
+	seen sync.Map
+}
+
+func (s *shakyStore) Put(ctx context.Context, run, key string, data []byte) error {
+	if _, again := s.seen.LoadOrStore(key, true); !again {
+		return errors.New("the store is away")
+	}
+	return s.Store.Put(ctx, run, key, data)
+}
+
+func TestAnOutageOfTheStoreLosesNoResult(t *testing.T) {
+	t.Parallel()
+	var made atomic.Int32
+	set := tool.NewSet(tool.Func("dump", "", func(context.Context, struct{}) (string, error) {
+		made.Add(1)
+		return strings.Repeat("x", 20_000), nil
+	}))
+	dir := temporal.Dir(t.TempDir())
+	cluster := workingWith(t, &shakyStore{Store: dir}, serving(set))
+	cluster.Store = dir
+	if result, err := cluster.Run(t.Context(), temporal.Job{Source: "len(dump())", Tools: set}); err != nil || result.Value.String() != "20000" || made.Load() != 1 {
+		t.Errorf("%v after %d calls, error %v", result.Value, made.Load(), err)
+	}
+}
+
+func Example_withAServer() {
+	Example()
+	// Output: [1,4,9]
 }

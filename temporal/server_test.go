@@ -15,22 +15,27 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
-	temporallog "go.temporal.io/sdk/log"
 
+	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/temporal"
+	"github.com/treelang/treelang/tool"
 )
 
 var (
 	temporalCLI = flag.String("temporal", "temporal", "Temporal's command")
 	treelangCLI = flag.String("bin", "treelang", "our command")
 	shared      = flag.String("shared", "../../shared", "the folder of the conformance suites")
-	calls       = flag.Int("calls", 900, "the calls of the long plan")
+	calls       = flag.Int("calls", 100, "the calls of the long plan")
+	defaults    = flag.Bool("defaults", false, "leave the server's settings alone, so that only a long run continues as new")
+
+	logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 
 	address    string
 	connection client.Client
 )
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // most of the tests' time is waiting
 	flag.Parse()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -39,10 +44,20 @@ func TestMain(m *testing.M) {
 	address = listener.Addr().String()
 	_ = listener.Close()
 	server := exec.Command(*temporalCLI, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	if !*defaults {
+		for _, setting := range []string{
+			"limit.historyCount.suggestContinueAsNew=40",
+			`history.workflowIdReuseMinimalInterval="0s"`, // or each execution takes a second
+			"matching.numTaskqueueReadPartitions=1", "matching.numTaskqueueWritePartitions=1",
+		} {
+			server.Args = append(server.Args, "--dynamic-config-value", setting)
+		}
+	}
+	_ = os.Setenv("TEMPORAL_ADDRESS", address) // for the example
 	if err := server.Start(); err != nil {
 		log.Fatal(err)
 	}
-	options := client.Options{HostPort: address, Logger: temporallog.NewStructuredLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))}
+	options := client.Options{HostPort: address, Logger: logger}
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		if connection, err = client.Dial(options); err == nil {
 			break
@@ -63,7 +78,12 @@ func TestMain(m *testing.M) {
 // working returns a cluster of the test's own, with one worker.
 func working(t *testing.T, opts temporal.WorkerOptions) temporal.Cluster {
 	t.Helper()
-	cluster, done := temporal.Cluster{Client: connection, Store: temporal.Dir(t.TempDir()), Queue: t.Name()}, make(chan error)
+	return workingWith(t, temporal.Dir(t.TempDir()), opts)
+}
+
+func workingWith(t *testing.T, store temporal.Store, opts temporal.WorkerOptions) temporal.Cluster {
+	t.Helper()
+	cluster, done := temporal.Cluster{Client: connection, Store: store, Queue: t.Name()}, make(chan error)
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	go func() { done <- cluster.Work(ctx, opts) }()
 	t.Cleanup(func() {
@@ -72,4 +92,18 @@ func working(t *testing.T, opts temporal.WorkerOptions) temporal.Cluster {
 		}
 	})
 	return cluster
+}
+
+func serving(set *tool.Set) temporal.WorkerOptions {
+	return temporal.WorkerOptions{Tools: func() *tool.Set { return set }}
+}
+
+// locally runs a job in this process.
+func locally(t *testing.T, job temporal.Job) (treelang.Result, error) {
+	t.Helper()
+	p, err := treelang.Compile(job.Source, treelang.Options{Tools: job.Tools, Policy: job.Policy})
+	if err != nil {
+		return treelang.Result{}, err
+	}
+	return p.Run(t.Context(), job.Options)
 }

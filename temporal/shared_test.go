@@ -44,47 +44,47 @@ func shop(t *testing.T) (tools *tool.Set, stop func()) {
 func TestPlanCasesGiveTheSameAsLocally(t *testing.T) {
 	t.Parallel()
 	files, _ := filepath.Glob(filepath.Join(*shared, "conformance/cases/plans/*.plans"))
+	if len(files) == 0 {
+		t.Fatal("no cases were found")
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			t.Parallel()
+			compareCases(t, file)
+		})
+	}
+}
+
+func compareCases(t *testing.T, file string) {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	blocks := regexp.MustCompile(`(?m)^=== `).Split(string(text), -1)
+	if len(blocks) < 2 {
+		t.Fatalf("no cases were found; error %v", err)
+	}
 	var current atomic.Pointer[tool.Set]
-	cluster, count := working(t, temporal.WorkerOptions{Tools: current.Load}), 0
+	cluster := working(t, temporal.WorkerOptions{Tools: current.Load})
 	unchanged, stop := shop(t)
 	defer stop()
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, block := range regexp.MustCompile(`(?m)^=== `).Split(string(text), -1)[1:] {
-			name, source, _ := strings.Cut(block, "\n")
-			checked, err := treelang.Compile(source, treelang.Options{Tools: unchanged})
-			outcome := func(run func(treelang.Options) (treelang.Result, error)) string {
-				set := unchanged
-				if err == nil && slices.ContainsFunc(checked.Tools(), func(t *tool.Tool) bool { return t.Effects.Writes() }) {
-					var stop func()
-					set, stop = shop(t)
-					defer stop()
-				}
-				current.Store(set)
-				result, err := run(treelang.Options{Tools: set})
-				return fmt.Sprint(result.Value, result.Log, err)
+	for _, block := range blocks[1:] {
+		name, source, _ := strings.Cut(block, "\n")
+		checked, err := treelang.Compile(source, treelang.Options{Tools: unchanged})
+		writes := err == nil && slices.ContainsFunc(checked.Tools(), func(t *tool.Tool) bool { return t.Effects.Writes() })
+		outcome := func(run func(temporal.Job) (treelang.Result, error)) string {
+			job := temporal.Job{Source: source, Tools: unchanged, Options: treelang.RunOptions{Limits: treelang.Limits{Memory: 32 << 20}}}
+			if writes {
+				var stop func()
+				job.Tools, stop = shop(t)
+				defer stop()
 			}
-			opts := treelang.RunOptions{Limits: treelang.Limits{Memory: 32 << 20}}
-			want := outcome(func(o treelang.Options) (treelang.Result, error) {
-				p, err := treelang.Compile(source, o)
-				if err != nil {
-					return treelang.Result{}, err
-				}
-				return p.Run(t.Context(), opts)
-			})
-			got := outcome(func(o treelang.Options) (treelang.Result, error) {
-				return cluster.Run(t.Context(), temporal.Job{Source: source, Options: o, Run: opts})
-			})
-			if count++; got != want {
-				t.Errorf("%s:\ngot  %.300s\nwant %.300s", name, got, want)
-			}
+			current.Store(job.Tools)
+			result, err := run(job)
+			return fmt.Sprint(result.Value, result.Log, err)
 		}
-	}
-	if count < 100 {
-		t.Errorf("only %d cases were found", count)
+		want := outcome(func(job temporal.Job) (treelang.Result, error) { return locally(t, job) })
+		if got := outcome(func(job temporal.Job) (treelang.Result, error) { return cluster.Run(t.Context(), job) }); got != want {
+			t.Errorf("%s:\ngot  %.300s\nwant %.300s", name, got, want)
+		}
 	}
 }
 
@@ -142,7 +142,7 @@ func TestAWorkerIsKilled(t *testing.T) {
 // callStarted reports whether a worker has a call of the test's run that has lasted a heartbeat.
 func callStarted(t *testing.T) bool {
 	t.Helper()
-	runs, err := connection.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf("TaskQueue = '%s'", t.Name())})
+	runs, err := connection.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf("TaskQueue = '%s' AND ExecutionStatus = 'Running'", t.Name())})
 	if err != nil || len(runs.GetExecutions()) == 0 {
 		return false
 	}

@@ -2,10 +2,7 @@ package temporal
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,10 +15,11 @@ import (
 // key never changes. Its methods are called concurrently.
 type Store interface {
 	// Put makes data durable before it returns. Putting a key again does no harm.
-	Put(run, key string, data []byte) error
-	Get(run, key string) ([]byte, error)
+	Put(ctx context.Context, run, key string, data []byte) error
+	// Get returns what was put. If nothing was, its error matches [io/fs.ErrNotExist].
+	Get(ctx context.Context, run, key string) ([]byte, error)
 	// Remove drops all that a run has put.
-	Remove(run string) error
+	Remove(ctx context.Context, run string) error
 }
 
 // Dir is a [Store] in a directory, which machines can share over a network file system.
@@ -38,7 +36,7 @@ func (d Dir) path(names ...string) (string, error) {
 }
 
 // Put implements [Store].
-func (d Dir) Put(run, key string, data []byte) error {
+func (d Dir) Put(_ context.Context, run, key string, data []byte) error {
 	path, err := d.path(run, key)
 	if err != nil {
 		return err
@@ -49,64 +47,36 @@ func (d Dir) Put(run, key string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
+		return err
+	}
+	syncDir(filepath.Dir(path))
+	syncDir(string(d))
+	return nil
+}
+
+// syncDir makes the names in a directory durable, where the system can.
+func syncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
 }
 
 // Get implements [Store].
-func (d Dir) Get(run, key string) ([]byte, error) {
+func (d Dir) Get(_ context.Context, run, key string) ([]byte, error) {
 	path, err := d.path(run, key)
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		err = fmt.Errorf("%w (the client and the workers must share one store)", err)
-	}
-	return data, err
+	return os.ReadFile(path)
 }
 
 // Remove implements [Store].
-func (d Dir) Remove(run string) error {
+func (d Dir) Remove(_ context.Context, run string) error {
 	path, err := d.path(run)
 	if err != nil {
 		return err
 	}
 	return os.RemoveAll(path)
-}
-
-// maxInline keeps the calls that one workflow task starts well inside Temporal's 4 MB
-// for a message, at the greatest concurrency.
-const maxInline = 8 << 10
-
-// A parcel is JSON that travels through Temporal itself if it is small, and through
-// the store if not. It is bytes so that no converter rounds its numbers.
-type parcel struct {
-	Inline []byte `json:"inline,omitempty"`
-	Key    string `json:"key,omitempty"`
-}
-
-// A shelf is one run's part of a store.
-type shelf struct {
-	store Store
-	run   string
-}
-
-func (s shelf) pack(v any) (parcel, error) {
-	data, err := json.Marshal(v)
-	if err != nil || len(data) <= maxInline {
-		return parcel{Inline: data}, err
-	}
-	sum := sha256.Sum256(data)
-	key := hex.EncodeToString(sum[:])
-	return parcel{Key: key}, s.store.Put(s.run, key, data)
-}
-
-func (s shelf) unpack(p parcel, into any) (err error) {
-	data := p.Inline
-	if p.Key != "" {
-		if data, err = s.store.Get(s.run, p.Key); err != nil {
-			return err
-		}
-	}
-	return json.Unmarshal(data, into)
 }

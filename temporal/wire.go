@@ -1,8 +1,10 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/treelang/treelang"
@@ -15,8 +17,8 @@ import (
 
 // What the client and the workers tell each other.
 
-// version is that of these types and of the machine's behaviour, which a workflow's
-// replay depends on. A worker refuses a run of another.
+// version is that of these types, of all that is in the store, and of the machine's
+// behaviour, which a workflow's replay depends on. A worker refuses a run of another.
 const version = 1
 
 const (
@@ -59,6 +61,12 @@ func describe(source string, set *tool.Set, used []*tool.Tool, rules *policy.Pol
 	return p
 }
 
+// confirms reports whether the policy of p, or of a program that it uses, may ask for a confirmation.
+func (p *program) confirms() bool {
+	return p.Policy != nil && len(p.Policy.Confirm) > 0 ||
+		slices.ContainsFunc(p.Tools, func(d definition) bool { return d.Program != nil && d.Program.confirms() })
+}
+
 func (p *program) compile() (*treelang.Program, error) {
 	tools := make([]*tool.Tool, len(p.Tools))
 	for i, d := range p.Tools {
@@ -96,6 +104,7 @@ type request struct {
 	Run, Server, Name string
 	Raw               bool
 	Args              parcel
+	Line, Column      int
 	Memory            int64 // the most that the result may take
 	Number            int   // of a question
 }
@@ -113,7 +122,7 @@ type toolFailure struct {
 }
 
 // marks are the errors by which a run tells failures apart.
-var marks = []error{tool.ErrNoAnswer, tool.ErrAbort, tool.ErrTooLarge}
+var marks = []error{tool.ErrNoAnswer, tool.ErrAbort, tool.ErrTooLarge, treelang.ErrInDoubt, context.Canceled}
 
 func failureOf(err error) *toolFailure {
 	if err == nil {
@@ -154,17 +163,22 @@ type runFailure struct {
 	Stack                           []treelang.Frame
 	Server, Tool                    string
 	Args                            value.Value
+	Cause                           *toolFailure
 }
 
 var kinds = []error{treelang.ErrAborted, treelang.ErrLimit, treelang.ErrTool, treelang.ErrProgram, treelang.ErrPolicy, treelang.ErrInDoubt, context.Canceled}
 
-func endingOf(result treelang.Result, err error) ending {
+// endingOf takes what a run returned, and the writes that it left under way.
+func endingOf(result treelang.Result, err error, unheard []*tool.Call) ending {
 	end := ending{Value: result.Value, Log: result.Log, Stats: result.Stats}
-	end.Stats.Serial = nil
 	e, failed := errors.AsType[*treelang.Error](err)
 	switch {
 	case failed:
-		end.Failure = &runFailure{Kind: max(slices.Index(kinds, e.Kind), 0), Message: e.Message, Redacted: e.Redacted, Class: e.Class, Limit: e.Limit, Stack: e.Stack}
+		addDoubts(e, unheard)
+		end.Failure = &runFailure{
+			Kind: max(slices.Index(kinds, e.Kind), 0), Message: e.Message, Redacted: e.Redacted,
+			Class: e.Class, Limit: e.Limit, Stack: e.Stack, Cause: failureOf(e.Cause),
+		}
 		if e.Call != nil {
 			end.Failure.Server, end.Failure.Tool, end.Failure.Args = e.Call.Tool.Server, e.Call.Tool.Name, e.Call.Args
 		}
@@ -172,6 +186,16 @@ func endingOf(result treelang.Result, err error) ending {
 		end.Failure = &runFailure{Message: err.Error(), Redacted: treelang.ErrAborted.Error()}
 	}
 	return end
+}
+
+// addDoubts names the writes in e, since there is no journal to look them up in.
+func addDoubts(e *treelang.Error, writes []*tool.Call) {
+	for _, call := range writes {
+		e.Message += fmt.Sprintf("; %s %.200s is in doubt, since it began and got no answer", call.Tool.ID(), call.Args)
+	}
+	if len(writes) > 0 {
+		e.Call, e.Cause = cmp.Or(e.Call, writes[0]), errors.Join(e.Cause, treelang.ErrInDoubt)
+	}
 }
 
 func (end ending) unpack(set *tool.Set) (treelang.Result, error) {
@@ -183,6 +207,9 @@ func (end ending) unpack(set *tool.Set) (treelang.Result, error) {
 		return result, nil
 	}
 	e := &treelang.Error{Kind: kinds[f.Kind], Message: f.Message, Redacted: f.Redacted, Class: f.Class, Limit: f.Limit, Stack: f.Stack}
+	if f.Cause != nil {
+		e.Cause = f.Cause
+	}
 	if f.Tool != "" {
 		e.Call = &tool.Call{Tool: find(set, f.Server, f.Tool), Args: f.Args}
 	}

@@ -1,7 +1,9 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -16,9 +18,10 @@ import (
 )
 
 const (
-	// A workflow task reads the store and may count a large heap, neither of which yields.
-	taskTimeout     = 20 * time.Second
-	deadlockTimeout = taskTimeout - 2*time.Second
+	// taskTimeout must cover the replay of a whole leg, during which the task is not renewed.
+	taskTimeout = time.Minute
+	// deadlockTimeout must cover one read of the store, or the counting of a large heap.
+	deadlockTimeout = taskTimeout - 5*time.Second
 	// heartbeatTimeout is how long it takes to notice that a call's worker has died.
 	heartbeatTimeout = 10 * time.Second
 	// stopTimeout is how long a stopping worker lets its calls finish.
@@ -34,9 +37,10 @@ type WorkerOptions struct {
 	Policy *policy.Policy
 }
 
-// Work runs workflows and makes calls until ctx is done.
+// Work runs workflows and makes calls until ctx is done. Then it gives the calls under
+// way 30 seconds to finish, and returns nil.
 func (c Cluster) Work(ctx context.Context, opts WorkerOptions) error {
-	if err := opts.Policy.Validate(); err != nil {
+	if err := cmp.Or(c.validate(), opts.Policy.Validate()); err != nil {
 		return err
 	}
 	w := worker.New(c.Client, c.queue(), worker.Options{
@@ -68,27 +72,52 @@ func (c caller) call(ctx context.Context, r request) (parcel, error) {
 			}
 		}
 	}()
-	s := shelf{c.store, r.Run}
-	v, err := c.invoke(tool.WithMaxResult(ctx, r.Memory), s, r)
+	s, args := shelf{c.store, r.Run}, value.Value{}
+	if err := s.check(ctx); errors.Is(err, errForeign) { // the workflow could not read a large result
+		return s.pack(ctx, reply{Failure: failureOf(fmt.Errorf("%w, so %w", err, tool.ErrAbort))})
+	}
+	if err := insist(ctx, func() error { return s.unpack(ctx, r.Args, &args) }); err != nil {
+		return parcel{}, err
+	}
+	v, err := c.invoke(tool.WithMaxResult(ctx, r.Memory), r, tool.ArgsOf(args))
 	if err != nil && ctx.Err() != nil { // the worker is stopping or was given up on: that is no answer of the tool's
 		return parcel{}, ctx.Err()
 	}
-	return s.pack(reply{v, failureOf(err)})
+	var packed parcel
+	answered := reply{v, failureOf(err)}
+	err = insist(ctx, func() (err error) {
+		packed, err = s.pack(ctx, answered)
+		return err
+	})
+	return packed, err
 }
 
-func (c caller) invoke(ctx context.Context, s shelf, r request) (v value.Value, err error) {
+// insist uses the store until that works or ctx is done, so that an outage loses no result.
+func insist(ctx context.Context, use func() error) error {
+	for wait := 100 * time.Millisecond; ; wait = min(2*wait, 10*time.Second) {
+		err := use()
+		if err == nil {
+			return nil
+		}
+		activity.GetLogger(ctx).Warn("the store failed", "error", err)
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return fmt.Errorf("the store: %w", err)
+		}
+	}
+}
+
+func (c caller) invoke(ctx context.Context, r request, args tool.Args) (value.Value, error) {
 	var set *tool.Set
 	if c.Tools != nil {
 		set = c.Tools()
 	}
 	t := find(set, r.Server, r.Name)
-	if err = s.unpack(r.Args, &v); err == nil {
-		err = c.refusal(t, tool.ArgsOf(v))
-	}
-	if err != nil {
+	if err := c.refusal(t, args); err != nil {
 		return value.Value{}, fmt.Errorf("%w, so %w", err, tool.ErrAbort)
 	}
-	return run.Invoke(ctx, t, tool.ArgsOf(v), r.Raw)
+	return run.Invoke(ctx, t, args, r.Raw)
 }
 
 func (c caller) refusal(t *tool.Tool, args tool.Args) error {

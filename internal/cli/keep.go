@@ -36,6 +36,14 @@ func (f *keepFlags) addOutputs(cmd *cobra.Command) {
 	addLogFlag(cmd, &f.log)
 }
 
+// spare refuses a report that would take the program's place.
+func (f *keepFlags) spare(src *source) error {
+	if sameFile(f.report, src.name) {
+		return errors.New("--report names the program's own file")
+	}
+	return nil
+}
+
 func addReportFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVar(path, "report", "", "write a page with the source and a waterfall of the calls to `OUT.html`")
 }

@@ -67,6 +67,9 @@ func (a *app) resume(cmd *cobra.Command, args []string, f *resumeFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := f.keep.spare(src); err != nil {
+		return err
+	}
 	saved := t.Last()
 	f.policy = *saved.Policy.Merge(&f.policy)
 	f.limits = config.LimitsOver(f.limits, saved.Limits)

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/treelang/treelang/journal"
@@ -35,6 +37,9 @@ The exit code is 2 if the program was refused before any call, and 3 if it faile
 			if cluster.address != "" {
 				return a.runOnCluster(ctx, src, &flags, &cluster)
 			}
+			if err := cmp.Or(cluster.refuseUnused(cmd), keep.spare(src)); err != nil {
+				return err
+			}
 			k, err := a.keep(ctx, &keep)
 			if err != nil {
 				return err
@@ -51,7 +56,7 @@ The exit code is 2 if the program was refused before any call, and 3 if it faile
 	flags.add(cmd)
 	keep.add(cmd)
 	cluster.add(cmd, "have workers run it, through the Temporal server at `ADDR`")
-	for _, local := range []string{"record", "report", "log"} {
+	for _, local := range []string{"record", "replay", "report", "log"} {
 		cmd.MarkFlagsMutuallyExclusive("temporal", local)
 	}
 	return cmd

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/internal/home"
+	"github.com/treelang/treelang/journal"
 	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/temporal"
 )
@@ -27,6 +29,15 @@ func (f *clusterFlags) add(cmd *cobra.Command, usage string) {
 	cmd.Flags().StringVar(&f.address, "temporal", "", usage)
 	cmd.Flags().StringVar(&f.queue, "temporal-queue", temporal.DefaultQueue, "the `NAME` of the task queue")
 	cmd.Flags().StringVar(&f.store, "temporal-store", "", "a `DIR` that the client and all workers share (default: in the state directory)")
+}
+
+// refuseUnused keeps a run that was meant for workers from running here, as when the
+// variable with the server's address is empty.
+func (f *clusterFlags) refuseUnused(cmd *cobra.Command) error {
+	if slices.ContainsFunc([]string{"temporal", "temporal-queue", "temporal-store"}, cmd.Flags().Changed) {
+		return errors.New("a run on Temporal needs the server's address: --temporal ADDR")
+	}
+	return nil
 }
 
 // dial connects to Temporal. The namespace, TLS and keys come from Temporal's own
@@ -70,14 +81,20 @@ func (a *app) runOnCluster(ctx context.Context, src *source, f *runFlags, where 
 	j.options = options
 	j.run = func(ctx context.Context, options treelang.RunOptions) (treelang.Result, error) {
 		var id string
+		options.Observe = nil // of progress; the calls are made elsewhere
 		result, err := cluster.Run(ctx, temporal.Job{
-			Source: src.text, Options: treelang.Options{Tools: j.box.set, Policy: j.policy}, Run: options,
+			Source: src.text, Tools: j.box.set, Policy: j.policy, Options: options,
 			Started: func(workflow string) {
 				if id = workflow; a.stderr.terminal {
 					a.stderr.printf(styleFaint, "workflow %s waits for a worker of the queue %s\n", id, where.queue)
 				}
 			},
 		})
+		if e, failed := errors.AsType[*treelang.Error](err); failed && ctx.Err() != nil {
+			a.stderr.warnf("%s", e.Message) // the last line will only say "interrupted"
+		} else if failed && errors.Is(e.Kind, treelang.ErrInDoubt) && e.Call != nil {
+			err = withHint(err, fmt.Sprintf("find out whether %v happened", journal.Request{Tool: e.Call.Tool.ID(), Args: e.Call.Args}))
+		}
 		if _, refused := errors.AsType[syntax.Faults](err); !refused {
 			err = executionError(withRun(err, id))
 		}

@@ -25,6 +25,13 @@ type Driver interface {
 	Now() time.Time
 }
 
+// A Continuer is a Driver that goes on with a run which its journal replays.
+type Continuer interface {
+	// Retried returns the retries made so far. They count towards the tool-call limit,
+	// and no journal has them.
+	Retried() int
+}
+
 // Done is a finished attempt.
 type Done struct {
 	Call    *tool.Call

@@ -56,6 +56,9 @@ func (p *Program) Run(ctx context.Context, opts *Options) Result {
 	} else {
 		r.driver, r.unwatched = &r.local, opts.Observe == nil && opts.Journal == nil && !opts.ShareReads
 	}
+	if earlier, ok := r.driver.(Continuer); ok {
+		r.counted = earlier.Retried()
+	}
 	began := r.driver.Now()
 	r.local = local{ctx: ctx, deadline: began.Add(opts.Timeout), memory: opts.Memory}
 	defer r.close()

@@ -1,0 +1,13 @@
+package temporal
+
+import (
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+)
+
+// Replayer checks the recorded executions of the cluster's runs against the workflow's code.
+func (c Cluster) Replayer() worker.WorkflowReplayer {
+	r, _ := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{DisableDeadlockDetection: true})
+	r.RegisterWorkflowWithOptions(runner{c.Store}.run, workflow.RegisterOptions{Name: workflowName})
+	return r
+}
