@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/otel"
@@ -12,9 +11,6 @@ import (
 	"github.com/treelang/treelang/internal/tracing"
 	"github.com/treelang/treelang/telemetry"
 )
-
-// exportPatience is how long the command's end waits for a collector.
-const exportPatience = 3 * time.Second
 
 // addLogFlag adds --log, for [app.telemetry].
 func addLogFlag(cmd *cobra.Command, level *string) {
@@ -45,7 +41,7 @@ func (a *app) telemetry(ctx context.Context, log string) (opts telemetry.Options
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
 	opts.TracerProvider = provider
 	return opts, func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), exportPatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tracing.Patience())
 		defer cancel()
 		if err := provider.Shutdown(ctx); err != nil {
 			warn(err)

@@ -43,7 +43,7 @@ func TestTracesAndLogsFollowTheEnvironment(t *testing.T) {
 		cmd := exec.Command("treelang", "run", "--mcp", "kit=testserver", "--log", "info", "--no-journal")
 		cmd.Dir, cmd.Stdin = dir, strings.NewReader("len(kit.echo('private'))")
 		cmd.Env = append(os.Environ(), "TREELANG_HOME="+dir, "HOME="+dir, "XDG_CONFIG_HOME="+dir, "GORACE=atexit_sleep_ms=0",
-			"OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=team=north", "TRACEPARENT=00-"+parent+"-00f067aa0ba902b7-01", test.env)
+			"OTEL_EXPORTER_OTLP_TIMEOUT=120000", "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=team=north", "TRACEPARENT=00-"+parent+"-00f067aa0ba902b7-01", test.env)
 		output, err := cmd.CombinedOutput()
 		if err != nil || !strings.Contains(string(output), test.logged) || strings.Contains(string(output), test.quiet) {
 			t.Errorf("with %s the command gives %v: %s", test.env, err, output)

@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
@@ -51,6 +53,15 @@ func newExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
 	default:
 		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is %q; it can be http/protobuf, http/json or grpc", protocol)
 	}
+}
+
+// Patience returns how long a command's end waits for the collector: the exporter's
+// time-out if the user has set one, and else less than its default of ten seconds.
+func Patience() time.Duration {
+	if ms, err := strconv.ParseInt(otlpSetting("TIMEOUT"), 10, 32); err == nil && ms > 0 {
+		return time.Duration(ms) * time.Millisecond
+	}
+	return 3 * time.Second
 }
 
 func otlpSetting(name string) string {
