@@ -99,6 +99,8 @@ func ValidateGlob(glob string) error {
 		return errors.New("the glob starts or ends with a space")
 	case strings.ContainsAny(glob, ",{}|"):
 		return errors.New("a glob has no list of alternatives: write one rule for each")
+	case strings.HasPrefix(glob, ".") || strings.Contains(glob, "..*"):
+		return errors.New("a glob is no regular expression: write * for any text")
 	case strings.Contains(glob, "[!"):
 		return errors.New("write [^…] for the characters that are not listed")
 	case err != nil:

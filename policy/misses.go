@@ -77,6 +77,12 @@ func (p *Policy) missedTool(r rule, tools []*tool.Tool) Miss {
 
 // nearestGlob returns what a glob that picks no tool may have meant, and whether it surely did.
 func nearestGlob(glob string, tools []*tool.Tool) (nearest string, typo bool) {
+	picks := func(glob string) bool {
+		return slices.ContainsFunc(tools, func(t *tool.Tool) bool { return Match(glob, t) })
+	}
+	if i := strings.IndexAny(glob, " :;"); i > 0 && picks(glob[:i]) { // a second rule, or an argument, follows
+		return glob[:i], true
+	}
 	server, name, dotted := strings.Cut(glob, ".")
 	if !dotted {
 		server, name = "*", strings.TrimPrefix(glob, "mcp__") // as some clients spell it
@@ -103,8 +109,11 @@ func nearestGlob(glob string, tools []*tool.Tool) (nearest string, typo bool) {
 		if nearServer = spell.Nearest(server, servers); nearServer == "" {
 			return "", false
 		}
-		nearest = nearServer + "." + name
-		return nearest, spell.SameServer(server, nearServer) && slices.ContainsFunc(tools, func(t *tool.Tool) bool { return Match(nearest, t) })
+		nearest, typo = nearServer+"."+name, spell.SameServer(server, nearServer)
+		if typo && !picks(nearest) && !strings.Contains(nearServer, ".") && isLiteral(nearServer) {
+			return nearestGlob(nearest, tools)
+		}
+		return nearest, typo
 	case name == "":
 		return glob + "*", true
 	}

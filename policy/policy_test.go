@@ -110,6 +110,7 @@ func TestValidate(t *testing.T) {
 		`{"deny": [""]}`:                                            "empty",
 		`{"deny": ["a.x,a.y"]}`:                                     "one rule for each",
 		`{"confirm": ["a.[x"]}`:                                     "malformed",
+		`{"deny": [".*"]}`:                                          "no regular expression",
 		`{"caps": {"a": -1}}`:                                       "negative",
 		`{"arguments": {"a": 1}}`:                                   "not a JSON Schema",
 		`{"arguments": {"a": {"type": "text"}}}`:                    "cannot be used",
@@ -153,9 +154,9 @@ func TestMisses(t *testing.T) {
 func TestSlipsAreToldFromPrecautions(t *testing.T) {
 	tools := tool.NewSet(&tool.Tool{Server: "kit", Name: "store"}, &tool.Tool{Server: "kit", Name: "get_order"}, &tool.Tool{Server: "kit", Name: "subscribe"})
 	for globs, typo := range map[string]bool{
-		"kit.stor kit.stire kit.storre kit.tore kit.Store stor *.stor kit.stir* kit.get_ordr kit.getOrder kit.get_odrr kit.store()": true,
-		"kt.store kitt.store kot.* Kit.store kit kit. kit__store mcp__kit__store kit_stor":                                          true,
-		"kit.set_order *.set_* kit.unsubscribe kit.delete *.sh* kit2.store kit_b.* git.push mail.* sort new":                        false,
+		"kit.stor kit.stire kit.storre kit.tore kit.Store stor *.stor kit.stir* kit.get_ordr kit.getOrder kit.get_odrr kit.store()":   true,
+		"kt.store kitt.store kot.* Kit.store kit kit. kit__store mcp__kit__store kit_stor KIT.STORE kti.stor kit.get_order;kit.store": true,
+		"kit.set_order *.set_* kit.unsubscribe kit.delete *.sh* kit2.store kit_b.* git.push mail.* sort new":                          false,
 	} {
 		for glob := range strings.FieldsSeq(globs) {
 			for _, form := range []string{

@@ -106,6 +106,7 @@ func TestBadFiles(t *testing.T) {
 		`{"version": 1, "polcy": {}}`: `did you mean "policy"`,
 		`{"version": 1, "policy": {"denny": []}}`:                 `/policy/denny is not a setting: did you mean "deny"`,
 		`{"version": 1, "policy": {"deny": ["a"]}, "policy": {}}`: `"policy" twice`,
+		`{"version": 1, "policy": {"allow": []}}`:                 "/policy/allow",
 		`{"version": 1, "policy": {"deny": ["["]}}`:               "/policy",
 		`{"version": 1, "policy": {"denyFlows": ["a"]}}`:          "/policy",
 		`{"version": 1, "servers": {"a": {"xyzzy": 1}}}`:          "is not one of the settings",
