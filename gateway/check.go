@@ -38,7 +38,7 @@ func (g *Gateway) checkPlan(_ context.Context, req *request) *mcp.CallToolResult
 		return rejected
 	}
 	var used, written, confirmed []string
-	for _, t := range reachable(job.Program.Tools()) {
+	for _, t := range tool.Reachable(job.Program.Tools()) {
 		used = append(used, c.set.Name(t))
 		if t.Effects.Writes() {
 			written = append(written, c.set.Name(t))

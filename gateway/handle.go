@@ -39,27 +39,11 @@ func (g *Gateway) hold(r *run, v value.Value, size int) string {
 // log, its errors and the arguments of its writes, those of earlier plans included.
 func (r *run) sources() []string {
 	ids := slices.Clone(r.inherited)
-	for _, t := range reachable(r.job.Program.Tools()) {
+	for _, t := range tool.Reachable(r.job.Program.Tools()) {
 		ids = append(append(ids, t.ID()), t.Sources...)
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
-}
-
-// reachable returns the tools, and those that the programs among them can call.
-func reachable(tools []*tool.Tool) []*tool.Tool {
-	tools = slices.Clone(tools)
-	for i := 0; i < len(tools); i++ {
-		if tools[i].Program == nil {
-			continue
-		}
-		for _, inner := range tools[i].Program.Tools() {
-			if !slices.Contains(tools, inner) {
-				tools = append(tools, inner)
-			}
-		}
-	}
-	return tools
 }
 
 // scope returns what a plan of that owner may call, and a note on each handle that

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -184,16 +183,9 @@ func (r *Run) newRecorder(ctx context.Context, job Job) (*recorder, error) {
 // definitions lists the tools, with those that a program among them can call.
 func definitions(tools []*tool.Tool) []Definition {
 	var list []Definition
-	tools, seen := slices.Clone(tools), map[*tool.Tool]bool{}
-	for i := 0; i < len(tools); i++ {
-		t := tools[i]
-		if seen[t] || isBuiltinArithmetic(t) {
-			continue
-		}
-		seen[t] = true
-		list = append(list, Definition{t.Server, t.Name, t.Description, t.InputSchema, t.OutputSchema, t.Effects})
-		if t.Program != nil {
-			tools = append(tools, t.Program.Tools()...)
+	for _, t := range tool.Reachable(tools) {
+		if !isBuiltinArithmetic(t) {
+			list = append(list, Definition{t.Server, t.Name, t.Description, t.InputSchema, t.OutputSchema, t.Effects})
 		}
 	}
 	return list

@@ -135,19 +135,8 @@ func globOf(t *tool.Tool) string {
 
 // Writes returns the tools that the program can call and that may change something,
 // those inside the programs that it calls included.
-func (d *Draft) Writes() (writes []*tool.Tool) {
-	seen := map[*tool.Tool]bool{}
-	for tools := slices.Clone(d.Program.Tools()); len(tools) > 0; tools = tools[1:] {
-		switch t := tools[0]; {
-		case seen[t]:
-		case t.Program != nil:
-			tools = append(tools, t.Program.Tools()...)
-		case t.Effects.Writes():
-			writes = append(writes, t)
-		}
-		seen[tools[0]] = true
-	}
-	return writes
+func (d *Draft) Writes() []*tool.Tool {
+	return slices.DeleteFunc(tool.Reachable(d.Program.Tools()), func(t *tool.Tool) bool { return t.Program != nil || !t.Effects.Writes() })
 }
 
 // correctable reports whether another program might not fail so. Faults come from a

@@ -36,7 +36,7 @@ func (p *Policy) Misses(tools *tool.Set, idle ...string) []Miss {
 		return nil
 	}
 	var misses []Miss
-	all := withInner(slices.Concat(tools.All(), tool.Builtins().All()))
+	all := tool.Reachable(slices.Concat(tools.All(), tool.Builtins().All()))
 	for _, r := range rules {
 		picks := func(t *tool.Tool) bool { return Match(r.glob, t) || r.kind == flowSource && r.flow.From(t) }
 		server, _, dotted := strings.Cut(r.glob, ".")
@@ -49,21 +49,6 @@ func (p *Policy) Misses(tools *tool.Set, idle ...string) []Miss {
 		}
 	}
 	return misses
-}
-
-// withInner adds the tools that programs among the tools call.
-func withInner(tools []*tool.Tool) []*tool.Tool {
-	for i := 0; i < len(tools); i++ {
-		if tools[i].Program == nil {
-			continue
-		}
-		for _, inner := range tools[i].Program.Tools() {
-			if !slices.Contains(tools, inner) {
-				tools = append(tools, inner)
-			}
-		}
-	}
-	return tools
 }
 
 func (p *Policy) missedTool(r rule, tools []*tool.Tool) Miss {

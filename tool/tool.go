@@ -4,6 +4,7 @@ package tool
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/treelang/treelang/value"
@@ -61,6 +62,21 @@ type Handler func(ctx context.Context, args Args) (value.Value, error)
 type Program interface {
 	// Tools returns the tools that the program can call.
 	Tools() []*Tool
+}
+
+// Reachable returns the tools, then those that programs among them can call, each once.
+func Reachable(tools []*Tool) []*Tool {
+	var all []*Tool
+	seen := map[*Tool]bool{}
+	for todo := slices.Clip(tools); len(todo) > 0; todo = todo[1:] {
+		if t := todo[0]; !seen[t] {
+			seen[t], all = true, append(all, t)
+			if t.Program != nil {
+				todo = append(todo, t.Program.Tools()...)
+			}
+		}
+	}
+	return all
 }
 
 // ID returns server.tool, or the name alone for a tool without a server.

@@ -34,6 +34,9 @@ func summaryOf(stats treelang.Stats) string {
 		fmt.Fprintf(&text, ", %d started ahead and not needed", stats.Unused)
 	}
 	text.WriteByte('\n')
+	if stats.Calls == 1 { // it had nothing to overlap with
+		return text.String()
+	}
 	places := slices.SortedStableFunc(slices.Values(stats.Serial), func(a, b treelang.Serial) int { return cmp.Compare(b.Time, a.Time) })
 	for _, place := range places[:min(len(places), mostPlaces)] {
 		text.WriteString("  ")
