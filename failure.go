@@ -3,6 +3,7 @@ package treelang
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/treelang/treelang/internal/resolve"
 	"github.com/treelang/treelang/internal/rt"
@@ -11,6 +12,10 @@ import (
 	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/tool"
 )
+
+// maxMessage bounds a message in bytes, since a program or a tool can write it and
+// whoever reports it makes copies.
+const maxMessage = 256 << 10
 
 // errorOf returns the public form of the machine's failure.
 func errorOf(f *vm.Failure) *Error {
@@ -23,6 +28,9 @@ func errorOf(f *vm.Failure) *Error {
 		e.stopped(cause)
 	case *rt.Exception:
 		e.raised(cause, f.Raised)
+	}
+	if len(e.Message) > maxMessage {
+		e.Message = strings.ToValidUTF8(e.Message[:maxMessage], "") + "…"
 	}
 	return e
 }

@@ -93,7 +93,7 @@ type Ending struct {
 	Ended   time.Time   `json:"ended,omitzero"`
 	Result  value.Value `json:"result,omitzero"`
 	Error   string      `json:"error,omitzero"`
-	Log     string      `json:"log,omitzero"`     // what the plan printed
+	Log     string      `json:"log,omitzero"`     // what the plan printed, up to its last MiB
 	Pending *Request    `json:"pending,omitzero"` // the call that waits for approval
 	// Diverging says that Pending waits because finished writes are unmatched.
 	Diverging bool `json:"diverging,omitzero"`

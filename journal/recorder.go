@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/treelang/treelang"
@@ -22,15 +23,15 @@ type recorder struct {
 
 	awake   bool // the execution is to be stored
 	wrote   bool
-	last    int // the highest Number that the run has given
-	entries map[*tool.Call]*entry
-	numbers map[int]int // from the ID of a call to its Number
+	last    int            // the highest Number that the run has given
+	entries map[int]*entry // by the ID of the call, whose arguments must not be kept
 	approval
 }
 
 type entry struct {
 	Call
 	queued, observedOnly bool
+	repeatable           bool
 	unanswered           bool // a write that may have happened, and has no result
 }
 
@@ -71,11 +72,11 @@ func (r *recorder) wake() {
 func (r *recorder) enter(call *tool.Call) *entry {
 	r.wake()
 	r.last++
-	e := &entry{Call: Call{
+	e := &entry{repeatable: call.Tool.Effects.Repeatable(), Call: Call{
 		Request: requestOf(call), Number: r.last, Execution: r.writer.number, Write: call.Tool.Effects.Writes(), State: Begun,
 		Line: call.Line, Column: call.Column, Start: r.offset(time.Now()),
 	}}
-	r.entries[call] = e
+	r.entries[call.ID] = e
 	return e
 }
 
@@ -84,7 +85,7 @@ func (r *recorder) offset(t time.Time) time.Duration { return t.Sub(r.writer.set
 // queue has e stored as it now stands, with the result if that has just arrived.
 func (r *recorder) queue(e *entry, result value.Value) error {
 	c := change{call: e.Call, isNew: !e.queued}
-	c.call.Result, e.queued = result, true
+	c.call.Result, e.queued, e.Args = result, true, value.Value{}
 	return r.writer.add(c)
 }
 
@@ -131,7 +132,7 @@ func (r *recorder) Begin(call *tool.Call) error {
 
 // End implements [treelang.Journal].
 func (r *recorder) End(call *tool.Call, outcome tool.Outcome) error {
-	e := r.entries[call]
+	e := r.entries[call.ID]
 	if e == nil {
 		return nil
 	}
@@ -159,7 +160,7 @@ func (r *recorder) End(call *tool.Call, outcome tool.Outcome) error {
 
 // Forget implements [treelang.Journal].
 func (r *recorder) Forget(call *tool.Call) error {
-	e := r.entries[call]
+	e := r.entries[call.ID]
 	if e == nil || e.Write && e.State == Begun {
 		return nil
 	}
@@ -180,17 +181,19 @@ func (r *recorder) Forget(call *tool.Call) error {
 }
 
 func (r *recorder) observe(event treelang.Event) {
-	e := r.entries[event.Call]
+	e := r.entries[event.Call.ID]
 	// A run tells its journal nothing of instant, pure tools, but a fixture or a report may need them.
 	if e == nil && event.Kind == treelang.CallStarted && (r.job.Complete || !isBuiltinArithmetic(event.Call.Tool)) {
 		e = r.enter(event.Call)
 		e.observedOnly = true
 	}
 	if e != nil {
-		r.numbers[event.Call.ID] = e.Number
 		switch {
 		case event.Kind == treelang.CallStarted && e.Attempts == 0:
-			e.Start, e.Attempts, e.Ahead, e.After = r.offset(event.Time), 1, event.Ahead, r.numbers[event.After]
+			e.Start, e.Attempts, e.Ahead = r.offset(event.Time), 1, event.Ahead
+			if before := r.entries[event.After]; before != nil {
+				e.After = before.Number
+			}
 		case event.Kind == treelang.CallStarted:
 			e.Attempts++
 		case event.Kind == treelang.CallDropped:
@@ -220,7 +223,7 @@ func (r *recorder) finish(result treelang.Result, failure error) error {
 		return nil
 	}
 	ending := r.standing(r.status(failure), r.pending)
-	ending.Ended, ending.Result, ending.Log = time.Now(), result.Value, result.Log
+	ending.Ended, ending.Result, ending.Log = time.Now(), result.Value, endOf(result.Log)
 	if failure != nil {
 		ending.Error = failure.Error()
 	}
@@ -234,6 +237,15 @@ func (r *recorder) finish(result treelang.Result, failure error) error {
 		return r.writer.end(ending, syncing)
 	}
 	return r.writer.end(ending, writing)
+}
+
+// endOf returns as much of a log as is stored.
+func endOf(log string) string {
+	const most = 1 << 20
+	if len(log) <= most {
+		return log
+	}
+	return "…" + strings.ToValidUTF8(log[len(log)-most:], "")
 }
 
 func (r *recorder) status(failure error) Status {
@@ -251,8 +263,8 @@ func (r *recorder) status(failure error) Status {
 }
 
 func (r *recorder) leavesDoubt() bool {
-	for call, e := range r.entries {
-		if e.State == Begun && !call.Tool.Effects.Repeatable() {
+	for _, e := range r.entries {
+		if e.State == Begun && !e.repeatable {
 			return true
 		}
 	}

@@ -153,7 +153,7 @@ func (r *Run) newRecorder(ctx context.Context, job Job) (*recorder, error) {
 		Inputs: opts.Inputs, Limits: opts.Limits, Retry: opts.Retry, Collect: opts.Collect, ShareReads: opts.ShareReads,
 	}
 	w := &writer{run: r, number: 1, title: titleOf(job)}
-	rec := &recorder{ctx: ctx, job: job, writer: w, entries: map[*tool.Call]*entry{}, numbers: map[int]int{}}
+	rec := &recorder{ctx: ctx, job: job, writer: w, entries: map[int]*entry{}}
 	if r.Recorded() {
 		if err := r.hold(); err != nil {
 			return nil, err

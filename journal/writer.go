@@ -6,11 +6,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/version"
 )
 
 // flushDelay is the longest that a read's result waits in memory.
 const flushDelay = 100 * time.Millisecond
+
+// mostQueued is the most bytes that wait so.
+const mostQueued = 4 << 20
 
 // A writer stores one execution. The run queues changes; they are committed in
 // order, by a timer or when the run needs them stored. After one failure nothing
@@ -23,6 +27,7 @@ type writer struct {
 
 	mu     sync.Mutex
 	queue  []change
+	queued int     // bytes of data in queue
 	ending *Ending // a new one that is yet to be stored
 	timer  *time.Timer
 	err    error
@@ -32,15 +37,21 @@ type writer struct {
 	batches    int  // how many the run has
 }
 
-// add queues a change, and returns the failure of an earlier commit.
+// add queues a change, and returns the failure of an earlier commit. When much is
+// queued it commits, so that a run cannot fill memory faster than the disk takes it.
 func (w *writer) add(c change) error {
+	size := object.Value(c.call.Args).TreeSize() + object.Value(c.call.Result).TreeSize() + len(c.call.Error)
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	if w.err == nil {
-		w.queue = append(w.queue, c)
+		w.queue, w.queued = append(w.queue, c), w.queued+size
 		w.schedule(flushDelay)
 	}
-	return w.err
+	full, err := w.queued > mostQueued, w.err
+	w.mu.Unlock()
+	if full {
+		return w.flush(writing)
+	}
+	return err
 }
 
 // warm has the execution stored in the background, so that the file is opened while tools work.
@@ -69,7 +80,7 @@ func (w *writer) flush(mode access) error {
 	defer w.committing.Unlock()
 	w.mu.Lock()
 	queue, ending, err := w.queue, w.ending, w.err
-	w.queue, w.ending = nil, nil
+	w.queue, w.queued, w.ending = nil, 0, nil
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil

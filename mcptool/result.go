@@ -4,51 +4,72 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/treelang/treelang/syntax"
 	"github.com/treelang/treelang/value"
 )
 
-// decodeResult gives the value that a program sees for a whole MCP result.
-func decodeResult(result value.Value, wrapped bool) value.Value {
+// decodeResult gives the value that a program sees for a whole MCP result, if decoding
+// its texts takes at most limit bytes.
+func decodeResult(result value.Value, wrapped bool, limit int64) (value.Value, error) {
 	if structured := result.Get("structuredContent"); !structured.IsNull() {
 		if inner, ok := structured.Lookup("result"); ok && wrapped {
-			return inner
+			return inner, nil
 		}
-		return structured
+		return structured, nil
 	}
 	content := result.Get("content")
 	for _, block := range content.Items() {
 		if text(block, "type") != "text" {
-			return content
+			return content, nil
 		}
 	}
 	var values []value.Value
+	room := limit
 	for _, block := range content.Items() {
-		values = append(values, decodeText(block.Get("text")))
+		decoded, weight := decodeText(block.Get("text"), room)
+		if room -= weight; room < 0 {
+			return value.Value{}, errTooLarge(limit)
+		}
+		values = append(values, decoded)
 	}
 	switch len(values) {
 	case 0:
-		return value.Value{}
+		return value.Value{}, nil
 	case 1:
-		return values[0]
+		return values[0], nil
 	}
-	return value.List(values...)
+	return value.List(values...), nil
 }
 
-// decodeText reads a text as JSON, else as a Python literal, else leaves it.
-func decodeText(v value.Value) value.Value {
+// decodeText reads a text as JSON, else as a Python literal, else leaves it. It also
+// returns what that takes, and does not start on what would take more than room.
+func decodeText(v value.Value, room int64) (_ value.Value, weight int64) {
 	s, _ := v.AsString()
 	s = strings.TrimSpace(s)
 	if !mayBeLiteral(s) {
-		return v
+		return v, 0
 	}
-	if decoded, err := value.Parse([]byte(s)); err == nil {
-		return decoded
+	data := []byte(s)
+	if weight = jsonWeight(data); weight <= room {
+		if decoded, err := value.Parse(data); err == nil {
+			return decoded, weight
+		}
+	} else if jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+		return v, weight
+	}
+	tokens, ok := literalTokens(s)
+	if !ok {
+		return v, 0
+	}
+	if weight = tokens * tokenWeight; weight > room {
+		return v, weight
 	}
 	if decoded, ok := pythonLiteral(s); ok {
-		return decoded
+		return decoded, weight
 	}
-	return v
+	return v, 0
 }
 
 // mayBeLiteral spares prose the two parsers.
@@ -64,9 +85,6 @@ func mayBeLiteral(s string) bool {
 // pythonLiteral reads what Python's repr writes for JSON-like data. A tuple gives
 // a list. Sets and bytes have no value here, so a text with one stays text.
 func pythonLiteral(s string) (value.Value, bool) {
-	if !onlyLiteralTokens(s) {
-		return value.Value{}, false
-	}
 	program, err := syntax.ParsePlan(s)
 	if err != nil || len(program.Body) != 1 {
 		return value.Value{}, false
@@ -74,23 +92,31 @@ func pythonLiteral(s string) (value.Value, bool) {
 	return literal(program.Body[0])
 }
 
-// onlyLiteralTokens refuses what the parser of plans would drop without a trace:
-// outside of quotes, a comment, a semicolon or "await".
-func onlyLiteralTokens(s string) bool {
+// literalTokens counts the quotes and the marks outside of them. It refuses what the
+// parser of plans would drop without a trace (a comment, a semicolon or "await"), and
+// a second line, so that a long log or table is not taken for a heavy literal.
+func literalTokens(s string) (tokens int64, ok bool) {
 	var quote byte
-	for i := 0; i < len(s); i++ {
+	for i, depth := 0, 0; i < len(s); i++ {
 		switch c := s[i]; {
-		case quote == 0 && (c == '#' || c == ';' || c == 'w'):
-			return false
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote = c
 		case c == '\\':
 			i++
 		case c == quote:
 			quote = 0
+		case quote != 0:
+		case c == '#' || c == ';' || c == 'w' || c == '\n' && depth == 0:
+			return 0, false
+		case c == '\'' || c == '"':
+			quote, tokens = c, tokens+1
+		case c == '(' || c == '[' || c == '{':
+			depth, tokens = depth+1, tokens+1
+		case c == ')' || c == ']' || c == '}':
+			depth--
+		case c > ' ' && (c < '0' || c > '9'):
+			tokens++
 		}
 	}
-	return true
+	return tokens, true
 }
 
 func literal(e syntax.Expr) (value.Value, bool) {

@@ -87,13 +87,36 @@ func TestResults(t *testing.T) {
 	wantResult(t, p, "echo", "{}", "{}")
 }
 
+func TestAResultIsWeighedBeforeItIsDecoded(t *testing.T) {
+	t.Parallel()
+	p, ctx := connect(t, nil, fake("s", "")), tool.WithMaxResult(t.Context(), 5000)
+	texts := func(count int, text string) string {
+		block := fmt.Sprintf(`{"type":"text","text":%v}`, value.String(text))
+		return `{"content":[` + strings.Repeat(block+",", count-1) + block + `]}`
+	}
+	dicts := func(count int) string { return "[" + strings.Repeat("{},", count) + "0]" }
+	for result, tooLarge := range map[string]bool{
+		`{"structuredContent":{"a":` + dicts(100) + `}}`: true,
+		texts(1, dicts(100)):                             true,
+		texts(5, dicts(20)):                              true,
+		texts(1, "["+strings.Repeat("(),", 100)+"]"):     true,
+		texts(1, dicts(20)):                              false,
+		texts(1, `"`+dicts(100)+`"`):                     false,
+		texts(1, strings.Repeat("[1], 2, 3\n", 100)):     false,
+	} {
+		if _, err := call(ctx, p, "result", asResult(result)); errors.Is(err, tool.ErrTooLarge) != tooLarge || !tooLarge && err != nil {
+			t.Errorf("%.60s gave %v", result, err)
+		}
+	}
+}
+
 func TestTexts(t *testing.T) {
 	for input, want := range map[string]string{
 		" 42\n": "42", "1.0": "1.0", "null": "null", `"a"`: `"a"`, "True": "true", "None": "null", "-0x10": "-16", "+1.5": "1.5",
 		`{'b': (1, -2.5), 'a': [None], 3: 'it\'s'}`: `{"b":[1,-2.5],"a":[null],"3":"it's"}`,
 		"[-9223372036854775809,]":                   "[-9223372036854775809]",
 	} {
-		if got := decodeText(value.String(input)).String(); got != want {
+		if got, _ := decodeText(value.String(input), defaultMaxResult); got.String() != want {
 			t.Errorf("%q gives %s, want %s", input, got, want)
 		}
 	}
@@ -102,7 +125,7 @@ func TestTexts(t *testing.T) {
 		"1\n2", "None of them", "[1] and more", "{(1,): 2}", "{**{}}", "[*[]]", "(await 1)", "[true, None]", "3 # of 5", "1;",
 		strings.Repeat("[", 100_000),
 	} {
-		if got, ok := decodeText(value.String(input)).AsString(); !ok || got != input {
+		if got, _ := decodeText(value.String(input), defaultMaxResult); !got.Equal(value.String(input)) {
 			t.Errorf("%.30q did not stay text", input)
 		}
 	}
@@ -290,9 +313,9 @@ func FuzzIncoming(f *testing.F) {
 		if out.answered && out.err == nil && out.result.Kind() != value.KindObject {
 			t.Errorf("an answer with neither a result nor an error: %+v", out)
 		}
-		if v := decodeResult(out.result, true); !parse(v.String()).Equal(v) {
+		if v, _ := decodeResult(out.result, true, 1000); !parse(v.String()).Equal(v) {
 			t.Errorf("%v is not JSON data", v)
 		}
-		decodeText(value.String(line))
+		decodeText(value.String(line), defaultMaxResult)
 	})
 }

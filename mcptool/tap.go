@@ -23,7 +23,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/treelang/treelang/tool"
 	"github.com/treelang/treelang/value"
 )
 
@@ -89,7 +88,7 @@ func (t *tap) exchange(ctx context.Context, method string, send func(context.Con
 	defer cancel(nil)
 	ex := &exchange{method: method, limit: maxListing, cancel: cancel, settled: make(chan struct{})}
 	if method == methodCall {
-		ex.limit = cmp.Or(tool.MaxResult(ctx), defaultMaxResult)
+		ex.limit = maxResult(ctx)
 	}
 	err := send(context.WithValue(ctx, exchangeKey{}, ex))
 	if cancelling := err != nil && errors.Is(err, ctx.Err()); !cancelling {
@@ -235,8 +234,8 @@ func (t *tap) answer(id int64, f frame, raw []byte, err error) jsonrpc.Message {
 	case ex == nil && err == nil:
 		response.Result = append(response.Result, raw...)
 		return response
-	case ex != nil && f.size > ex.limit:
-		err = fmt.Errorf("%w: it is over the limit of %d bytes", tool.ErrTooLarge, ex.limit)
+	case ex != nil && (f.size > ex.limit || ex.method == methodCall && outweighs(raw, ex.limit)):
+		err = errTooLarge(ex.limit)
 	case err != nil:
 		err = fmt.Errorf("its answer cannot be read: %w", err)
 	default:

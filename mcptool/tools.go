@@ -123,7 +123,10 @@ func (u *upstream) newTool(definition value.Value) *tool.Tool {
 		if err != nil {
 			return value.Value{}, err
 		}
-		return decodeResult(result, wrapped), nil
+		if result, err = decodeResult(result, wrapped, maxResult(ctx)); err != nil {
+			return value.Value{}, u.fault(err, nil)
+		}
+		return result, nil
 	}
 	return t
 }

@@ -87,7 +87,7 @@ func insideTripleQuotes(code, rest string) bool {
 // has it, and returns it.
 func dedent(src string) (text, margin string) {
 	for line := range strings.Lines(src) {
-		if code := strings.TrimLeft(line, " \t"); code != "" && code[0] != '\n' && code[0] != '#' {
+		if code := strings.TrimLeft(line, " \t"); holdsCode(strings.TrimLeft(code, " \t\f")) {
 			margin = line[:len(line)-len(code)]
 			break
 		}
@@ -97,3 +97,5 @@ func dedent(src string) (text, margin string) {
 	}
 	return strings.ReplaceAll("\n"+src, "\n"+margin, "\n")[1:], margin
 }
+
+func holdsCode(trimmed string) bool { return trimmed != "" && trimmed[0] != '\n' && trimmed[0] != '#' }

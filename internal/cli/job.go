@@ -148,6 +148,7 @@ func (a *app) perform(ctx context.Context, j *job) error {
 func (a *app) execute(ctx context.Context, j *job) (treelang.Result, error) {
 	defer j.box.close()
 	options := j.options
+	boundHeap(options.Limits.WithDefaults().Memory)
 	var recorder fixture.Recorder
 	if j.record != "" {
 		observe(&options, recorder.Observe)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/value"
 )
 
@@ -30,10 +32,15 @@ func (a *app) emit(path, text string) error {
 	if a.stdoutIsTerminal {
 		text = printable(text)
 	}
-	if _, err := io.WriteString(a.stdout, text); err != nil {
-		return executionError(fmt.Errorf("cannot write the output: %w", err))
+	_, err := io.WriteString(a.stdout, text)
+	return outputError(err)
+}
+
+func outputError(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return executionError(fmt.Errorf("cannot write the output: %w", err))
 }
 
 // emitJSON is [app.emit] for what [value.Of] makes of x, indented.
@@ -53,7 +60,12 @@ func (a *app) emitJSON(path string, x any) error {
 // person as itself.
 func (a *app) emitResult(result value.Value) error {
 	if !a.stdoutIsTerminal {
-		return a.emit("", `{"result": `+result.String()+"}\n")
+		a.stderr.status("")
+		out := bufio.NewWriter(a.stdout)
+		fmt.Fprint(out, `{"result": `)
+		object.WriteJSON(out, object.Value(result))
+		fmt.Fprintln(out, "}")
+		return outputError(out.Flush())
 	}
 	a.stderr.endLine()
 	if text, ok := result.AsString(); ok {

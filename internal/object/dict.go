@@ -236,7 +236,10 @@ func (d *Dict) Delete(key Value) (v Value, found bool, err error) {
 	for int(d.first) < len(d.entries) && d.entries[d.first].Key.IsAbsent() {
 		d.first++
 	}
-	if int(d.holes) > smallDict+d.Len() {
+	if cap(d.entries) > 4*(smallDict+len(d.entries)) {
+		d.entries = slices.Clone(d.entries)
+		d.rebuild()
+	} else if int(d.holes) > smallDict+d.Len() {
 		d.rebuild()
 	}
 	return v, true, nil

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -139,12 +141,44 @@ func ParseNumber(s string) (Value, error) {
 
 // AppendJSON appends JSON data in compact form. v holds only None, bools, finite
 // numbers, strings, lists and dicts with string keys.
-func AppendJSON(dst []byte, v Value) []byte { return appendJSON(dst, v, false) }
+func AppendJSON(dst []byte, v Value) []byte { return jsonWriter{}.value(dst, v) }
 
 // AppendCanonical is [AppendJSON] with the keys of each object sorted.
-func AppendCanonical(dst []byte, v Value) []byte { return appendJSON(dst, v, true) }
+func AppendCanonical(dst []byte, v Value) []byte { return jsonWriter{sorted: true}.value(dst, v) }
 
-func appendJSON(dst []byte, v Value, sorted bool) []byte {
+// WriteJSON is [AppendJSON] that never holds much of the text. Flushing w gives any error.
+func WriteJSON(w *bufio.Writer, v Value) { _, _ = w.Write(jsonWriter{spill: w}.value(nil, v)) }
+
+type jsonWriter struct {
+	sorted bool
+	spill  *bufio.Writer // if set, it takes the text so far whenever that is over spillSize
+}
+
+const spillSize = 1 << 16
+
+func (w jsonWriter) room(dst []byte) []byte {
+	if w.spill == nil || len(dst) < spillSize {
+		return dst
+	}
+	_, _ = w.spill.Write(dst) // it keeps its error
+	return dst[:0]
+}
+
+// longString quotes s a piece at a time.
+func (w jsonWriter) longString(dst []byte, s string) []byte {
+	var quoted []byte
+	for dst = append(dst, '"'); s != ""; {
+		end := min(spillSize, len(s))
+		for end < len(s) && !utf8.RuneStart(s[end]) {
+			end++
+		}
+		quoted, _ = jsontext.AppendQuote(quoted[:0], s[:end]) // strings are valid UTF-8
+		dst, s = w.room(append(dst, quoted[1:len(quoted)-1]...)), s[end:]
+	}
+	return append(dst, '"')
+}
+
+func (w jsonWriter) value(dst []byte, v Value) []byte {
 	switch v.Kind() {
 	case KindBool:
 		return strconv.AppendBool(dst, v.Bool())
@@ -155,6 +189,9 @@ func appendJSON(dst []byte, v Value, sorted bool) []byte {
 	case KindFloat:
 		return AppendFloat(dst, v.Float())
 	case KindStr:
+		if w.spill != nil && len(v.Str()) > spillSize {
+			return w.longString(dst, v.Str())
+		}
 		dst, _ = jsontext.AppendQuote(dst, v.Str()) // strings are valid UTF-8
 		return dst
 	case KindList:
@@ -163,22 +200,22 @@ func appendJSON(dst []byte, v Value, sorted bool) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = appendJSON(dst, item, sorted)
+			dst = w.room(w.value(dst, item))
 		}
 		return append(dst, ']')
 	case KindDict:
-		return appendObject(dst, v.Dict().entries, sorted)
+		return w.object(dst, v.Dict().entries)
 	}
 	return append(dst, "null"...)
 }
 
-func appendObject(dst []byte, entries []Entry, sorted bool) []byte {
+func (w jsonWriter) object(dst []byte, entries []Entry) []byte {
 	isHole := func(e Entry) bool { return e.Key.IsAbsent() }
 	byKey := func(a, b Entry) int { return strings.Compare(a.Key.Str(), b.Key.Str()) }
 	if slices.ContainsFunc(entries, isHole) {
 		entries = slices.DeleteFunc(slices.Clone(entries), isHole)
 	}
-	if sorted && !slices.IsSortedFunc(entries, byKey) {
+	if w.sorted && !slices.IsSortedFunc(entries, byKey) {
 		entries = slices.SortedFunc(slices.Values(entries), byKey)
 	}
 	dst = append(dst, '{')
@@ -186,8 +223,8 @@ func appendObject(dst []byte, entries []Entry, sorted bool) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(appendJSON(dst, e.Key, sorted), ':')
-		dst = appendJSON(dst, e.Value, sorted)
+		dst = append(w.value(dst, e.Key), ':')
+		dst = w.room(w.value(dst, e.Value))
 	}
 	return append(dst, '}')
 }

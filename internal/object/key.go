@@ -82,6 +82,7 @@ func hashMembers(v Value, parts *int) (uint64, error) {
 	}
 	sum := uint64(len(members))
 	for _, member := range members {
+		*parts += member.OwnSize() >> 16 // so that a long text cannot be hashed thousands of times
 		h, err := hash(member, parts)
 		if err != nil {
 			return 0, err

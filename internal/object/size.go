@@ -48,7 +48,8 @@ func (v Value) Refs(visit func(Value)) {
 	}
 }
 
-// OwnSize returns the logical size of v without the values that it holds.
+// OwnSize returns the logical size of v without the values that it holds. What has
+// shrunk counts as half of the room that it keeps.
 func (v Value) OwnSize() int {
 	switch v.Kind() {
 	case KindStr, KindBytes:
@@ -56,9 +57,9 @@ func (v Value) OwnSize() int {
 	case KindBig:
 		return ContainerSize + v.Big().BitLen()/8
 	case KindList, KindTuple:
-		return ContainerSize + ItemSize*len(v.Items())
+		return ContainerSize + ItemSize*max(len(v.Items()), cap(v.Items())/2)
 	case KindDict, KindSet, KindFrozenSet:
-		return ContainerSize + EntrySize*v.Table().Len()
+		return ContainerSize + EntrySize*max(v.Table().Len(), cap(v.Table().entries)/2)
 	case KindObject:
 		if sized, ok := v.Object().(Sized); ok {
 			return ObjectSize + sized.Size()

@@ -80,6 +80,9 @@ func Big(n *big.Int) Value {
 	if n.IsInt64() {
 		return Int(n.Int64())
 	}
+	if words := n.Bits(); cap(words) > 2*len(words)+8 { // as after a subtraction of near equals
+		n = new(big.Int).Set(n)
+	}
 	return tagged(KindBig, unsafe.Pointer(n))
 }
 

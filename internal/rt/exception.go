@@ -58,7 +58,10 @@ func (x *Exception) TypeName() string { return x.Class.Name }
 func (x *Exception) Type() *Type { return x.Class }
 
 // Size implements [object.Sized].
-func (x *Exception) Size() int { return len(x.Message) }
+func (x *Exception) Size() int {
+	const fixed = 512 // itself, and the places that Origin holds
+	return fixed + len(x.Message) + len(x.Detail)
+}
 
 // Refs implements [object.Holder].
 func (x *Exception) Refs(visit func(Value)) {

@@ -2,6 +2,7 @@ package rt
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/treelang/treelang/internal/object"
@@ -148,7 +149,11 @@ func Splice(e *Env, list Value, start, end int, items ...Value) error {
 	l, moved := list.List(), end
 	if start == 0 && len(items) == 0 {
 		clear(l.Items[:end])
-		l.Items = l.Items[end:]
+		room := cap(l.Items)
+		// The array keeps what is before the slice, so leave it each time that its room has halved.
+		if l.Items = l.Items[end:]; room > 16 && bits.Len(uint(room-end)) < bits.Len(uint(room)) {
+			l.Items = append(make([]Value, 0, room-end), l.Items...)
+		}
 	} else {
 		moved = len(l.Items) - start
 		l.Items = slices.Replace(l.Items, start, end, items...)

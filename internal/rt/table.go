@@ -24,7 +24,7 @@ func keySteps(key Value, parts *int) (steps int) {
 	case object.KindStr, object.KindBytes, object.KindBig:
 		return key.OwnSize() / BytesPerStep
 	case object.KindFrozenSet:
-		return key.Table().Len()
+		return keySteps(object.NewTuple(key.Table().Keys()...), parts)
 	case object.KindTuple:
 		for _, item := range key.Items() {
 			if *parts++; *parts > object.MaxKeyParts {

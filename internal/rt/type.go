@@ -24,6 +24,7 @@ type Type struct {
 	Extensible bool
 	// Class is set for a type that a program defines, and is then its value.
 	Class *Class
+	Bytes int // of memory, if a program made the type
 
 	once    sync.Once
 	box     object.Box
@@ -33,6 +34,9 @@ type Type struct {
 
 // TypeName implements [object.Object].
 func (t *Type) TypeName() string { return "type" }
+
+// Size implements [object.Sized].
+func (t *Type) Size() int { return t.Bytes }
 
 func (t *Type) prepare() {
 	t.once.Do(func() {

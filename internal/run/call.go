@@ -216,6 +216,9 @@ func (r *run) consume(c *call) (vm.Value, error) {
 	if c.isHeld && (err != nil || !r.ShareReads) {
 		r.release(c)
 	}
+	if !c.isHeld {
+		c.outcome.Value = tool.Outcome{}.Value // whoever keeps &c.Call must not keep the result with it
+	}
 	return v, err
 }
 

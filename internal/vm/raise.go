@@ -104,6 +104,7 @@ func (m *Machine) raise(t *Task, err error) error {
 		code := f.fn.code
 		if h := code.handler(f.pc - 1); h != nil {
 			t.regs[f.base+h.Register], f.pc = x.Value(), h.Target
+			m.env.Room -= int64(x.Size()) // the next allocation counts again if need be
 			if m.scout == nil && len(m.applied) == 0 {
 				m.host.Caught(t)
 			}

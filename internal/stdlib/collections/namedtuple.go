@@ -11,7 +11,7 @@ import (
 	"github.com/treelang/treelang/internal/stdlib/modkit"
 )
 
-// The memory limit does not see into a class, so its size is bounded here.
+// The memory limit takes a class to have a size for each field, so fields are bounded here.
 const (
 	maxFields    = 1000
 	maxFieldText = 200
@@ -85,15 +85,21 @@ func namedTuple(e *rt.Env, args []rt.Value) (rt.Value, error) {
 			return object.None, rt.Unsupported("a default of a named tuple must be None, a number or a short string; pass the %s to each call", v.TypeName())
 		}
 	}
-	return newNamedTuple(args[0].Str(), names, defaults).Type().Value(), e.Step(len(names))
+	class := newNamedTuple(args[0].Str(), names, defaults).Type()
+	class.Bytes = (len(names) + 8) * 2 * maxFieldText
+	if err := e.Alloc(class.Bytes); err != nil {
+		return object.None, err
+	}
+	return class.Value(), e.Step(len(names))
 }
 
 func newNamedTuple(name string, fields []string, defaults []rt.Value) *modkit.Record {
 	record, required := modkit.NewRecord(name, "", fields...), len(fields)-len(defaults)
-	sig := strings.Join(fields[:required], " ")
-	for _, field := range fields[required:] {
-		sig += " " + field + "?"
+	params := slices.Clone(fields)
+	for i := required; i < len(params); i++ {
+		params[i] += "?"
 	}
+	sig := strings.Join(params, " ")
 	record.Type().New = modkit.Flag(rt.Shallow, modkit.Func(name, sig, func(e *rt.Env, args []rt.Value) (rt.Value, error) {
 		items := slices.Clone(args)
 		for i, fallback := range defaults {

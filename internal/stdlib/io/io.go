@@ -223,7 +223,7 @@ func truncate(e *rt.Env, b *buffer, size int, _ []rt.Value) (rt.Value, error) {
 
 func (b *buffer) TypeName() string { return bufferType.Name }
 func (b *buffer) Type() *rt.Type   { return bufferType }
-func (b *buffer) Size() int        { return len(b.text) }
+func (b *buffer) Size() int        { return max(len(b.text), cap(b.text)/2) }
 func (b *buffer) Snapshot() func() { return rt.Restorer(b) }
 
 func (b *buffer) Field(_ *rt.Env, _ rt.Value, name string) (rt.Value, bool, error) {

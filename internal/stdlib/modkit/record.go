@@ -33,12 +33,8 @@ func (r *Record) TypeName() string { return r.typ.Name }
 // Type implements [rt.Typed]. Its maker may add to it before its first use.
 func (r *Record) Type() *rt.Type { return &r.typ }
 
-// Refs implements [object.Holder].
-func (r *Record) Refs(visit func(rt.Value)) {
-	if r.typ.Class != nil {
-		visit(r.typ.Value())
-	}
-}
+// Refs implements [object.Holder]: an instance holds its class.
+func (r *Record) Refs(visit func(rt.Value)) { visit(r.typ.Value()) }
 
 // Make returns an instance that owns items, one for each field.
 func (r *Record) Make(e *rt.Env, items ...rt.Value) (rt.Value, error) {

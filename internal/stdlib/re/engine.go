@@ -10,6 +10,7 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 
+	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/rt"
 	"github.com/treelang/treelang/internal/stdlib/modkit"
 )
@@ -19,12 +20,14 @@ import (
 // the run is polled between searches, and one search has a fixed time to end in.
 // That bound is the only place where the outcome of a run depends on a clock.
 const (
-	searchTime  = 2 * time.Second // for each started timeStride characters, rounded up to a power of two
-	timeStride  = 1 << 21
-	maxStack    = 1 << 23 // words of backtracking state
-	maxPattern  = 100_000 // bytes
-	maxShared   = 2048    // bytes of a pattern that the cache takes
-	compileCost = 256     // bytes of memory for each byte of a pattern
+	searchTime   = 2 * time.Second // for each started timeStride characters, rounded up to a power of two
+	timeStride   = 1 << 21
+	maxStack     = 1 << 23 // words of backtracking state
+	maxPattern   = 100_000 // bytes
+	maxShared    = 2048    // bytes of a pattern that the cache takes
+	compileCost  = 256     // bytes of memory for each byte of a pattern
+	programCost  = 1024    // bytes that any compiled pattern keeps
+	compiledCost = 4       // and for each byte of its translation
 )
 
 // A mode says where a match must lie.
@@ -41,8 +44,12 @@ const (
 type program struct {
 	programKey
 	*translation
-	engines sync.Map // of engineKey to *regexp2.Regexp
+	engines sync.Map   // of engineKey to *regexp2.Regexp
+	shared  object.Box // so that the memory limit counts it once for all its uses
 }
+
+func (p *program) TypeName() string { return "program" }
+func (p *program) Size() int        { return programCost + len(p.source) + compiledCost*len(p.text) }
 
 type programKey struct {
 	source     string
@@ -72,7 +79,9 @@ func compileProgram(e *rt.Env, source string, flags int) (*program, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &program{programKey: programKey{strings.Clone(source), flags}, translation: t}, nil
+		p := &program{programKey: programKey{strings.Clone(source), flags}, translation: t}
+		p.shared.Init(p)
+		return p, nil
 	}
 	if len(source) <= maxShared {
 		return programs.Get(key, build)
@@ -88,8 +97,8 @@ func compileProgram(e *rt.Env, source string, flags int) (*program, error) {
 	return p, err
 }
 
-func (p *program) engine(m mode, length int) (*regexp2.Regexp, error) {
-	key := engineKey{m, searchTime << bits.Len(uint(length/timeStride))}
+func (p *program) engine(m mode, timeout time.Duration) (*regexp2.Regexp, error) {
+	key := engineKey{m, timeout}
 	kept, _ := p.engines.Load(key)
 	if engine, ok := kept.(*regexp2.Regexp); ok {
 		return engine, nil
@@ -192,10 +201,26 @@ func (s *search) scan(e *rt.Env, m mode, runes []rune, found func([]int) (bool, 
 	return false, e.Scan(passed)
 }
 
-// run is one pass of the engine from s.at, which it moves to the end of each match.
+// run is one pass of the engine from s.at, which it moves to the end of each match. A
+// long text is given its time by doubling, so that the run is polled meanwhile.
 func (s *search) run(e *rt.Env, m mode, runes []rune, found func([]int) (bool, error)) error {
+	most := searchTime << bits.Len(uint(len(runes)/timeStride))
+	for timeout := searchTime; ; timeout *= 2 {
+		if err := s.runFor(e, m, timeout, runes, found); !errors.Is(err, regexp2.ErrMatchTimeout) {
+			return err
+		}
+		if err := poll(e, 0); err != nil {
+			return err
+		}
+		if timeout >= most {
+			return rt.TooLarge("the regular expression %.100q met the limit of %v for one search; look for nested or overlapping repeats", s.pattern.source, most)
+		}
+	}
+}
+
+func (s *search) runFor(e *rt.Env, m mode, timeout time.Duration, runes []rune, found func([]int) (bool, error)) error {
 	p := s.pattern.program
-	engine, err := p.engine(m, len(runes))
+	engine, err := p.engine(m, timeout)
 	if err != nil {
 		return err
 	}
@@ -217,7 +242,7 @@ func (s *search) run(e *rt.Env, m mode, runes []rune, found func([]int) (bool, e
 	})
 	switch {
 	case errors.Is(failure, regexp2.ErrMatchTimeout):
-		return rt.TooLarge("the regular expression %.100q met the limit of %v for one search; look for nested or overlapping repeats", p.source, engine.MatchTimeout)
+		return failure
 	case failure != nil:
 		return rt.TooLarge("the regular expression %.100q met the limit on backtracking; repeat a class, such as [\\s\\S]*, not a group", p.source)
 	case err != nil:

@@ -136,7 +136,7 @@ func compile(e *rt.Env, source, flagsArg rt.Value) (*pattern, error) {
 	}
 	p = &pattern{program: program}
 	p.box.Init(p)
-	return p, e.Alloc(object.ObjectSize)
+	return p, e.Alloc(object.ObjectSize + programCost)
 }
 
 // raised turns a fault in a pattern or a template into re.error.
@@ -149,7 +149,11 @@ func raised(err error) error {
 
 func (p *pattern) TypeName() string { return patternType.Name }
 func (p *pattern) Type() *rt.Type   { return patternType }
-func (p *pattern) Size() int        { return len(p.source) + len(p.text) }
+
+// Size hides that of the program, which Refs names.
+func (p *pattern) Size() int { return 0 }
+
+func (p *pattern) Refs(visit func(rt.Value)) { visit(p.shared.Value()) }
 
 var patternTag = object.Tag("pattern")
 
