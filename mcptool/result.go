@@ -2,7 +2,9 @@ package mcptool
 
 import (
 	"math/big"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -93,8 +95,8 @@ func pythonLiteral(s string) (value.Value, bool) {
 }
 
 // literalTokens counts the quotes and the marks outside of them. It refuses what the
-// parser of plans would drop without a trace (a comment, a semicolon or "await"), and
-// a second line, so that a long log or table is not taken for a heavy literal.
+// parser of plans would drop without a trace (a comment, a semicolon or "await"), and any
+// other name or second line, so that a long log or table is not taken for a heavy literal.
 func literalTokens(s string) (tokens int64, ok bool) {
 	var quote byte
 	for i, depth := 0, 0; i < len(s); i++ {
@@ -104,7 +106,7 @@ func literalTokens(s string) (tokens int64, ok bool) {
 		case c == quote:
 			quote = 0
 		case quote != 0:
-		case c == '#' || c == ';' || c == 'w' || c == '\n' && depth == 0:
+		case c == '#' || c == ';' || c >= utf8.RuneSelf || c == '\n' && depth == 0:
 			return 0, false
 		case c == '\'' || c == '"':
 			quote, tokens = c, tokens+1
@@ -112,11 +114,23 @@ func literalTokens(s string) (tokens int64, ok bool) {
 			depth, tokens = depth+1, tokens+1
 		case c == ')' || c == ']' || c == '}':
 			depth--
-		case c > ' ' && (c < '0' || c > '9'):
+		case inWord(c):
+			start := i
+			for i+1 < len(s) && inWord(s[i+1]) {
+				i++
+			}
+			if c > '9' && !slices.Contains([]string{"True", "False", "None", "r", "u", "R", "U"}, s[start:i+1]) {
+				return 0, false
+			}
+		case c > ' ':
 			tokens++
 		}
 	}
 	return tokens, true
+}
+
+func inWord(c byte) bool {
+	return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c == '.'
 }
 
 func literal(e syntax.Expr) (value.Value, bool) {

@@ -96,13 +96,14 @@ func TestAResultIsWeighedBeforeItIsDecoded(t *testing.T) {
 	}
 	dicts := func(count int) string { return "[" + strings.Repeat("{},", count) + "0]" }
 	for result, tooLarge := range map[string]bool{
-		`{"structuredContent":{"a":` + dicts(100) + `}}`: true,
-		texts(1, dicts(100)):                             true,
-		texts(5, dicts(20)):                              true,
-		texts(1, "["+strings.Repeat("(),", 100)+"]"):     true,
-		texts(1, dicts(20)):                              false,
-		texts(1, `"`+dicts(100)+`"`):                     false,
-		texts(1, strings.Repeat("[1], 2, 3\n", 100)):     false,
+		`{"structuredContent":{"a":` + dicts(100) + `}}`:  true,
+		texts(1, dicts(100)):                              true,
+		texts(5, dicts(20)):                               true,
+		texts(1, "["+strings.Repeat("(),", 100)+"]"):      true,
+		texts(1, "[note] "+strings.Repeat("a, b. ", 100)): false,
+		texts(1, dicts(20)):                               false,
+		texts(1, `"`+dicts(100)+`"`):                      false,
+		texts(1, strings.Repeat("[1], 2, 3\n", 100)):      false,
 	} {
 		if _, err := call(ctx, p, "result", asResult(result)); errors.Is(err, tool.ErrTooLarge) != tooLarge || !tooLarge && err != nil {
 			t.Errorf("%.60s gave %v", result, err)
