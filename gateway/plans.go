@@ -135,8 +135,8 @@ func parsePlan(name, text string) (Plan, error) {
 
 // text returns the plan's file.
 func (p Plan) text() (string, error) {
-	description, err := textfile.Decode([]byte(strings.TrimSpace(p.Description)))
-	if err != nil || description == "" {
+	description, err := textfile.Decode([]byte(p.Description))
+	if description = strings.TrimSpace(description); err != nil || description == "" {
 		return "", errors.New("a saved plan needs a description in plain text")
 	}
 	var b strings.Builder

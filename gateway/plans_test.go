@@ -147,6 +147,7 @@ func TestFormatOne(t *testing.T) {
 
 func FuzzPlanFile(f *testing.F) {
 	f.Add("Adds.\n\n#: twice", "#: not a description\n1 + 1")
+	f.Add("\xfe\xff \x01", "1")
 	f.Add("a\rb", "\n\n1\r\n")
 	f.Fuzz(func(t *testing.T, description, source string) {
 		_, _ = parsePlan("p", planHeader+source)
