@@ -34,8 +34,7 @@ func (a *approval) isApproved(call *tool.Call) bool {
 }
 
 func (r *recorder) confirm(ctx context.Context, call *tool.Call) (treelang.Consent, error) {
-	t := call.Tool
-	if t.Program == nil && (!t.Instant || !t.Effects.Has(tool.Pure|tool.Deterministic)) {
+	if call.Tool.Program == nil && !isUnjournalled(call.Tool) {
 		return r.consent(ctx, call)
 	}
 	// Every execution makes this call again, so it is the approval that must be kept.

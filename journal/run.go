@@ -191,9 +191,14 @@ func definitions(tools []*tool.Tool) []Definition {
 	return list
 }
 
+// isUnjournalled reports whether a run tells its [treelang.Journal] nothing of t.
+func isUnjournalled(t *tool.Tool) bool {
+	return t.Instant && t.Effects.Has(tool.Pure|tool.Deterministic)
+}
+
 // isBuiltinArithmetic reports whether a call of t costs less to make again than to record.
 func isBuiltinArithmetic(t *tool.Tool) bool {
-	if !t.Instant || t.Server != "" || !t.Effects.Has(tool.Pure|tool.Deterministic) {
+	if t.Server != "" || !isUnjournalled(t) {
 		return false
 	}
 	builtin, _ := tool.Builtins().Lookup(t.Name)

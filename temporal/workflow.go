@@ -37,7 +37,8 @@ func (r runner) run(ctx workflow.Context, l leg) (parcel, error) {
 	p := &pacer{ctx: ctx, shelf: shelf{r.store, l.Run}}
 	err := p.shelf.check(context.Background())
 	if errors.Is(err, errForeign) && l.Log == nil && !workflow.IsReplaying(ctx) {
-		return parcel{}, err // nothing has happened yet; later it is better to wait for another worker
+		// Nothing has happened yet. Later it is better to wait for another worker.
+		return parcel{}, sdk.NewApplicationError(err.Error(), "")
 	}
 	stored(err)
 	var o order
