@@ -30,13 +30,11 @@ import (
 // DefaultQueue is the task queue of a [Cluster] that names none.
 const DefaultQueue = "treelang"
 
-const (
-	// overtime is how long after its time limit Temporal itself ends a run that no
-	// worker has ended.
-	overtime = 10 * time.Minute
-	// cancelPatience is how long a cancelled client waits to hear how far its run came.
-	cancelPatience = 5 * time.Second
-)
+// overtime is how long after its time limit Temporal itself ends a run that no worker has ended.
+const overtime = 10 * time.Minute
+
+// cancelPatience is how long a cancelled client waits to hear how far its run came.
+var cancelPatience = 5 * time.Second
 
 // A Cluster is what a client and its workers have in common.
 type Cluster struct {

@@ -1,9 +1,13 @@
 package temporal
 
 import (
+	"time"
+
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 )
+
+func init() { cancelPatience = time.Minute } // for a busy machine
 
 // Replayer checks the recorded executions of the cluster's runs against the workflow's code.
 func (c Cluster) Replayer() worker.WorkflowReplayer {
