@@ -98,7 +98,9 @@ func (c *checker) builtinCall(n *syntax.Apply, callee object.Value) known {
 	f, _ := object.As[*rt.Func](callee)
 	name, reads := "", false
 	if class, ok := object.As[*rt.Type](callee); ok {
-		f, name = class.New, class.Name
+		if f, name = class.New, class.Name; f == nil && class.Extensible && c.suspect(always) {
+			c.fault(n, n.Pos, codeUnsupported, "write class Name("+name+"): with a line for each member", "%s cannot be called in a plan", name)
+		}
 	} else if f != nil {
 		name = f.Name
 	}

@@ -38,6 +38,7 @@ func summaryOf(stats treelang.Stats) string {
 		return text.String()
 	}
 	places := slices.SortedStableFunc(slices.Values(stats.Serial), func(a, b treelang.Serial) int { return cmp.Compare(b.Time, a.Time) })
+	places = slices.DeleteFunc(places, func(p treelang.Serial) bool { return p.Calls == 1 && p.Reason == treelang.SerialDependent })
 	for _, place := range places[:min(len(places), mostPlaces)] {
 		text.WriteString("  ")
 		if place.Line > 0 {
@@ -54,7 +55,8 @@ func whySerial(t *tool.Tool, reason treelang.SerialReason) string {
 	flag := "--assume-read-only " + tool.NewSet(t).Name(t)
 	switch {
 	case reason == treelang.SerialDependent:
-		return "each needs an earlier result; only a plan that knows the arguments sooner can overlap them"
+		return "an earlier result decides the arguments, or whether a write, raise or break comes first; " +
+			"reads that need no such result overlap in a loop of their own"
 	case reason == treelang.SerialConfirmed:
 		return "the policy confirms or counts each call; without that rule, reads overlap"
 	case !t.Effects.Writes():

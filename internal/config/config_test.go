@@ -249,6 +249,7 @@ func TestNeeded(t *testing.T) {
 		"shop.get(orders())":                                          all,
 		"list(map(get, shop.orders()))":                               all,
 		"weather = weather(1)":                                        all,
+		"from shop import orders\norders()":                           "shop",
 		"add(1, 2)":                                                   all,
 		"shpo.orders()":                                               all,
 		tree("shop_orders"):                                           all, tree("orders"): all,

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -49,6 +50,12 @@ func (n *needs) visit(node syntax.Node) bool {
 		n.annotations[node.Returns] = true
 		for _, param := range node.Params {
 			n.annotations[param.Annotation] = true
+		}
+	case *syntax.Import:
+		for _, alias := range node.Names {
+			if name := cmp.Or(node.From, alias.Name); !n.info.Imported[name] {
+				n.server(name)
+			}
 		}
 	case *syntax.ToolCall:
 		n.tool(node.Tool)

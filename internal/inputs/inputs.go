@@ -3,6 +3,8 @@
 package inputs
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -180,7 +182,7 @@ func (s *Signature) Check(inputs value.Value) (faults syntax.Faults) {
 		if !given {
 			add("missing_input", "the input "+p.Name+" is missing", "")
 		} else if err := s.checker.ValidateArg(p.Name, v); err != nil {
-			add("invalid_input", "the input "+p.Name+" is not valid: "+err.Error(), "")
+			add("invalid_input", describeRefusal(p.Name, err), "")
 		}
 	}
 	for name := range inputs.Fields() {
@@ -196,4 +198,11 @@ func (s *Signature) Check(inputs value.Value) (faults syntax.Faults) {
 		add("unknown_input", "the program has no input "+strconv.Quote(name), hint)
 	}
 	return faults
+}
+
+func describeRefusal(name string, err error) string {
+	if refusal, ok := errors.AsType[*tool.ArgumentError](err); ok {
+		return "the input " + cmp.Or(strings.TrimPrefix(refusal.Path, "/"), name) + " " + refusal.Want
+	}
+	return "the input " + name + " is not valid: " + err.Error()
 }

@@ -46,7 +46,7 @@ func (l *lowerer) class(n *syntax.Class) syntax.Stmt {
 	}
 	var body []syntax.Stmt
 	for _, s := range n.Body {
-		if s = c.stmt(s); s != nil {
+		if s = c.stmt(syntax.Rewrite(s, c.mangleAttribute)); s != nil {
 			body = append(body, s)
 		}
 	}
@@ -56,6 +56,22 @@ func (l *lowerer) class(n *syntax.Class) syntax.Stmt {
 		made = builder(decorator.Position()).call(decorator, made)
 	}
 	return b.group(append(body, b.assign(n.Name, made))...)
+}
+
+// mangled returns a private name such as __x as Python stores it.
+func (c *classBody) mangled(name string) string {
+	owner := strings.TrimLeft(c.class, "_")
+	if owner == "" || !strings.HasPrefix(name, "__") || strings.HasSuffix(name, "__") {
+		return name
+	}
+	return "_" + owner + name
+}
+
+func (c *classBody) mangleAttribute(n syntax.Node, _ syntax.Path) syntax.Node {
+	if a, ok := n.(*syntax.Attribute); ok && c.mangled(a.Name) != a.Name {
+		return &syntax.Attribute{Pos: a.Pos, NamePos: a.NamePos, Object: a.Object, Name: c.mangled(a.Name)}
+	}
+	return n
 }
 
 func (c *classBody) stmt(s syntax.Stmt) syntax.Stmt {
@@ -75,7 +91,7 @@ func (c *classBody) stmt(s syntax.Stmt) syntax.Stmt {
 
 func (c *classBody) assign(n *syntax.Assign) syntax.Stmt {
 	if name, ok := n.Targets[0].(*syntax.Variable); ok && n.Annotation != nil && !isClassVar(n.Annotation) {
-		c.annotated = append(c.annotated, builder(name.Pos).text(name.Name))
+		c.annotated = append(c.annotated, builder(name.Pos).text(c.mangled(name.Name)))
 	}
 	if n.Value == nil {
 		return nil
@@ -122,7 +138,7 @@ func (c *classBody) declare(at syntax.Node, name string) string {
 	variable := c.class + Hidden + name
 	if b := builder(at.Position()); !c.bound[name] {
 		c.bound[name] = true
-		c.members = append(c.members, &syntax.Entry{Pos: b.pos(), Key: b.text(name), Value: b.name(variable)})
+		c.members = append(c.members, &syntax.Entry{Pos: b.pos(), Key: b.text(c.mangled(name)), Value: b.name(variable)})
 	}
 	return variable
 }

@@ -5,7 +5,6 @@ package lower
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/treelang/treelang/syntax"
@@ -34,7 +33,7 @@ func Program(tree *syntax.Program) (*syntax.Program, syntax.Faults) {
 		case *syntax.Match:
 			return l.match(n)
 		case *syntax.Block:
-			return guardedResult(n)
+			return unguarded(n)
 		}
 		return n
 	}), l.faults
@@ -46,36 +45,10 @@ func Rewrites(n syntax.Node) bool {
 	case *syntax.Class, *syntax.With, *syntax.Match:
 		return true
 	case *syntax.Block:
-		return guardedResult(n) != n
+		guard, _ := guardOf(n)
+		return guard != nil
 	}
 	return false
-}
-
-// guardedResult makes a block that ends in `if __name__ == "__main__":` return the last
-// expression under that guard.
-func guardedResult(block *syntax.Block) *syntax.Block {
-	guard, ok := last(block.Body).(*syntax.If)
-	if !ok || len(guard.Else) > 0 {
-		return block
-	}
-	b := builder(guard.Pos)
-	result, ok := last(guard.Body).(*syntax.ExprStmt)
-	if !ok || !syntax.Equal(guard.Condition, b.compare(b.name("__name__"), syntax.Eq, b.text("__main__"))) {
-		return block
-	}
-	body := withLast(guard.Body, &syntax.Return{Pos: result.Pos, Value: result.Value})
-	return &syntax.Block{Pos: block.Pos, Body: withLast(block.Body, b.when(guard.Condition, body...))}
-}
-
-func last(body []syntax.Stmt) syntax.Stmt {
-	if len(body) == 0 {
-		return nil
-	}
-	return body[len(body)-1]
-}
-
-func withLast(body []syntax.Stmt, s syntax.Stmt) []syntax.Stmt {
-	return append(slices.Clone(body[:len(body)-1]), s)
 }
 
 func (l *lowerer) refuse(n interface{ Position() syntax.Pos }, hint, format string, args ...any) {

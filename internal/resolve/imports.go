@@ -32,6 +32,9 @@ func (r *resolver) imported(n *syntax.Import, report bool, bind func(name string
 		}
 		return
 	}
+	if r.namesTools(n) {
+		return
+	}
 	module := r.module(n, n.Pos, n.From, report)
 	for _, alias := range n.Names {
 		switch {
@@ -47,6 +50,15 @@ func (r *resolver) imported(n *syntax.Import, report bool, bind func(name string
 			bind(cmp.Or(alias.As, alias.Name), v)
 		}
 	}
+}
+
+// namesTools reports whether n takes from a server only tools that their bare names mean already.
+func (r *resolver) namesTools(n *syntax.Import) bool {
+	return r.library.Modules[n.From] == nil && !slices.ContainsFunc(n.Names, func(alias *syntax.Alias) bool {
+		t, err := r.set.Lookup(n.From + "." + alias.Name)
+		bare, _ := r.outside(alias.Name)
+		return err != nil || alias.As != "" || bare.Tool != t
+	})
 }
 
 func (r *resolver) module(n syntax.Node, at syntax.Pos, name string, report bool) *rt.Module {

@@ -51,6 +51,9 @@ func plainType(e *Env, v Value) *Type {
 
 // IsInstance reports whether v is an instance of t or of one of its subclasses.
 func IsInstance(e *Env, v Value, t *Type) bool {
+	if t.Includes != nil {
+		return t.Includes(v)
+	}
 	return t == Object || TypeOf(e, v).Extends(t) || v.Class() != nil && e.Library.Kinds[v.Kind()] == t
 }
 

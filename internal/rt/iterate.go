@@ -28,6 +28,23 @@ func Iter(e *Env, v Value) (Value, error) {
 	return object.None, TypeError.Errorf("'%s' object is not iterable", v.TypeName())
 }
 
+// IsIterable reports whether [Iter] takes v.
+func IsIterable(v Value) bool {
+	switch o := v.Object().(type) {
+	case *Class:
+		return !o.Members.IsNone()
+	case Iterable, Iterator, Lazy:
+		return true
+	}
+	return v.Kind() >= object.KindStr && v.Kind() <= object.KindFrozenSet
+}
+
+// IsItemSequence reports whether v is a list, a tuple, a range or a deque.
+func IsItemSequence(v Value) bool {
+	_, indexed := object.As[Indexed](v)
+	return v.List() != nil || indexed && (v.TypeName() == "range" || v.TypeName() == "deque")
+}
+
 // Next advances an iterator that is not [Lazy].
 func Next(e *Env, iterator Value) (item Value, ok bool, err error) {
 	it, ok := iterator.Object().(Iterator)
@@ -233,6 +250,9 @@ func textItem(text Value, offset int) (Value, int) {
 
 // Reversed is reversed(v).
 func Reversed(e *Env, v Value) (Value, error) {
+	if class, ok := object.As[*Class](v); ok {
+		v = class.Members
+	}
 	if v.Dict() != nil {
 		return iterateTable(e, v, Keys, true)
 	}

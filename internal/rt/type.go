@@ -22,6 +22,8 @@ type Type struct {
 	Statics func() map[string]Value
 	// Extensible says that a program's class may have it as a base, as any exception class is.
 	Extensible bool
+	// Includes is set for an abstract type, and tells its instances.
+	Includes func(Value) bool
 	// Class is set for a type that a program defines, and is then its value.
 	Class *Class
 	Bytes int // of memory, if a program made the type

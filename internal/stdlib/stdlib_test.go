@@ -52,6 +52,10 @@ func TestWherePlansDifferFromPython(t *testing.T) {
 		"import asyncio\nasyncio.run(asyncio.gather(1, asyncio.create_task(2), asyncio.sleep(0, 3)))":                                                         `[1,2,3]`,
 		"from pathlib import Path\nimport enum\nclass E(enum.Enum): A = 1\n[E.A, Path('a') / 'b']":                                                            `[1,"a/b"]`,
 		"def main(): return 1\nif __name__ == '__main__':\n    main()":                                                                                        `1`,
+		"def main(): return 2\nif __name__ == '__main__':\n    print(main())":                                                                                 `2`,
+		"def main(n): return n\nif __name__ == '__main__':\n    x = 3\n    main(x)":                                                                           `3`,
+		"def main(): return 4\nmain()\nif __name__ == '__main__':\n    main()":                                                                                `4`,
+		"import asyncio\nasync def main():\n    async with asyncio.Semaphore(2): return 5":                                                                    `5`,
 		"import sys\ndef stop(): sys.exit(0)\nstop()\n1":                                                                                                      `null`,
 		"import itertools\n[list(b) for b in itertools.batched(range(3), 2)]":                                                                                 `[[0,1],[2]]`,
 		"from __future__ import annotations\nfrom collections.abc import Iterable\nfrom json.decoder import JSONDecodeError\nfrom typing import TypedDict\n1": `1`,
@@ -86,9 +90,12 @@ func TestTheClockIsATool(t *testing.T) {
 
 func TestWhatIsLeftOutSaysWhatToWrite(t *testing.T) {
 	for source, want := range map[string]string{
-		"import json\njson.load(1)":                                               "json.loads(text)",
-		"from collections import ChainMap":                                        "merge the dicts",
-		"import asyncio\nasyncio.gather(1, return_exceptions=True)":               "try and except",
+		"import json\njson.load(1)":                                 "json.loads(text)",
+		"from collections import ChainMap":                          "merge the dicts",
+		"import asyncio\nasyncio.gather(1, return_exceptions=True)": "try and except",
+		"import random": "no randomness",
+		"def main(n: int): pass\nif __name__ == '__main__':\n    main()":          "the input n is missing",
+		"class E(Exception):\n    def __str__(self): return 'its own'\nraise E()": "E: its own",
 		"import urllib.request":                                                   "use a tool",
 		"from datetime import date\ndate.max.timetuple()":                         "%j",
 		"import re\nre.compile('(?<n>a)')":                                        "(?P<name>",
@@ -124,6 +131,10 @@ func TestPrettyPrintWritesTheLog(t *testing.T) {
 }
 
 const counterClass = `
+from typing import NamedTuple
+class P(NamedTuple):
+    rows: list
+    def add(self, n): self.rows.append(n)
 class C:
     shared = 1
     def __init__(self): self.n, self.rows = 1, []
@@ -177,6 +188,7 @@ func TestLookAheadLeavesObjectsAsTheyWere(t *testing.T) {
 		{"C()", "x.n += 1", "x.n"},
 		{"C()", "x.add(1)", "x.n"},
 		{"C()", "x.add(1).append(1)", "len(x.rows)"},
+		{"[]\np = P(x)", "p.add(1)", "len(x)"},
 		{"C()", "x.next", "x.n"},
 		{"C()", "C.shared += 1", "x.shared"},
 		{"C()\nattributes = vars(x)", "x.n = 5", "attributes['n']"},

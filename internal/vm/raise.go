@@ -114,6 +114,7 @@ func (m *Machine) raise(t *Task, err error) error {
 			return m.leave(t, object.None)
 		}
 		if !m.hasCaller(t) {
+			m.describe(t, x)
 			break
 		}
 		left := *t.top()
@@ -132,6 +133,15 @@ func (m *Machine) raise(t *Task, err error) error {
 		}
 	}
 	return failure
+}
+
+// describe gives an exception that ends the run the message that its own __str__ makes.
+func (m *Machine) describe(t *Task, x *rt.Exception) {
+	if t == &m.root && x.Class.Class != nil {
+		if text, err := rt.Str(&m.env, x.Value()); err == nil {
+			x.Message = text
+		}
+	}
 }
 
 // exitsCleanly reports whether x is that of sys.exit() or sys.exit(0).

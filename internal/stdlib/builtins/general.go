@@ -59,7 +59,14 @@ func isSubclass(e *rt.Env, args []Value) (Value, error) {
 	if !ok {
 		return object.None, rt.TypeError.Errorf("issubclass() arg 1 must be a class")
 	}
-	found, err := rt.AnyClass(e, args[1], func(t *rt.Type) bool { return t == rt.Object || class.Extends(t) })
+	abstract := false
+	found, err := rt.AnyClass(e, args[1], func(t *rt.Type) bool {
+		abstract = abstract || t.Includes != nil
+		return t == rt.Object || class.Extends(t)
+	})
+	if abstract && !found {
+		return object.None, rt.Unsupported("issubclass cannot test for an abstract class in a plan; use isinstance on a value")
+	}
 	return object.Bool(found), err
 }
 
@@ -78,7 +85,7 @@ func hasAttr(e *rt.Env, args []Value) (Value, error) {
 		_, failure := rt.Len(v)
 		return object.Bool(failure == nil), nil
 	case name == "__iter__":
-		return object.Bool(isIterable(v)), nil
+		return object.Bool(rt.IsIterable(v)), nil
 	case name == "__dict__" && (v.Kind() < object.KindObject && v.Class() == nil || rt.ClassOf(v) != nil):
 		_, ok := rt.AttrsOf(v)
 		return object.Bool(ok), nil
@@ -89,14 +96,6 @@ func hasAttr(e *rt.Env, args []Value) (Value, error) {
 		return object.Bool(found), err
 	}
 	return object.None, err
-}
-
-func isIterable(v Value) bool {
-	switch v.Object().(type) {
-	case rt.Iterable, rt.Iterator, rt.Lazy:
-		return true
-	}
-	return v.Kind() >= object.KindStr && v.Kind() <= object.KindFrozenSet
 }
 
 func chr(e *rt.Env, args []Value) (Value, error) {

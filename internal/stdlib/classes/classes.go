@@ -27,7 +27,9 @@ var Lowered = sync.OnceValue(func() *rt.Module {
 // The bases of typing that make a class something else.
 var (
 	NamedTuple = &rt.Type{Name: "NamedTuple", Extensible: true}
-	TypedDict  = &rt.Type{Name: "TypedDict", Extensible: true}
+	TypedDict  = &rt.Type{Name: "TypedDict", Extensible: true, New: modkit.Func("TypedDict", "name fields / * total?", func(e *rt.Env, _ []rt.Value) (rt.Value, error) {
+		return e.Library.Kinds[object.KindDict].Value(), nil
+	})}
 )
 
 // maxBases bounds a chain of classes, which each read of an attribute may follow.

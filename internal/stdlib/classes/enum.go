@@ -79,11 +79,23 @@ func defineEnum(e *rt.Env, c *rt.Class, mixed *rt.Type) error {
 	return e.AllocEach(int64(byName.Len()), 2*object.ObjectSize+object.EntrySize)
 }
 
-var findMember = &rt.Script{Source: `
+// findMember is a call of an enumeration. It is not a script, so that look-ahead can
+// pass it when the value is not known.
+var findMember = modkit.Func("Enum", "class value", func(e *rt.Env, args []rt.Value) (rt.Value, error) {
+	for _, v := range modkit.Self[*rt.Class](args).Members.Items() {
+		m, _ := object.As[*member](v)
+		if same, err := rt.Same(e, m.value, args[1]); same || v.Is(args[1]) || err != nil {
+			return v, err
+		}
+		if err := e.Step(1); err != nil {
+			return v, err
+		}
+	}
+	return e.Tail(missingMember.Value(), args...)
+})
+
+var missingMember = &rt.Script{Source: `
 def new(cls, value):
-    for member in cls:
-        if member is value or member.value == value:
-            return member
     member = cls._missing_(value) if hasattr(cls, "_missing_") else None
     if member is None:
         raise ValueError(f"{value!r} is not a valid {cls.__name__}")

@@ -85,7 +85,12 @@ func defineNamedTuple(c *rt.Class) {
 	}
 	attrs.SetField("_fields", record.Names())
 	attrs.SetField("_field_defaults", defaults.AsDict())
-	attrs.SetField("__make__", record.Maker().Value())
+	attrs.SetField("__make__", modkit.Flag(rt.Shallow, modkit.Func("make", "*items", func(e *rt.Env, args []rt.Value) (rt.Value, error) {
+		if len(args[0].Items()) != len(c.Annotated) { // _fields was assigned to
+			return object.None, rt.TypeError.Errorf("%s has %d fields", c.Type.Name, len(c.Annotated))
+		}
+		return record.Make(e, args[0].Items()...)
+	})).Value())
 	attrs.SetField("_make", object.New(&rt.Descriptor{Kind: "classmethod", Func: makeNamedTuple.Value()}))
 }
 

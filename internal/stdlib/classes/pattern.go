@@ -9,8 +9,7 @@ import (
 // patternFuncs returns what the patterns of a match statement need.
 func patternFuncs() []*rt.Func {
 	return append(modkit.Scripts(patterns, lookup), modkit.Func("is_sequence", "x", func(_ *rt.Env, args []rt.Value) (rt.Value, error) {
-		v := args[0]
-		return object.Bool(v.List() != nil || v.Object() != nil && (v.TypeName() == "range" || v.TypeName() == "deque")), nil
+		return object.Bool(rt.IsItemSequence(args[0])), nil
 	}))
 }
 

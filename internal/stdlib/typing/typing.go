@@ -25,9 +25,16 @@ var Module = sync.OnceValue(func() *rt.Module {
 		},
 	}
 	for _, name := range []string{
-		"Annotated", "Any", "Callable", "Generator", "Generic", "Protocol", "Iterable", "Iterator", "Literal", "Optional", "Sequence", "Type", "Union",
+		"Annotated", "Any", "Generator", "Generic", "Literal", "Optional", "Protocol", "Type", "Union",
 	} {
 		m.Constants[name] = anyForm
+	}
+	for name, includes := range map[string]func(rt.Value) bool{
+		"Callable": rt.Callable, "Iterable": rt.IsIterable,
+		"Iterator": func(v rt.Value) bool { _, ok := object.As[rt.Iterator](v); return ok || rt.IsLazy(v) },
+		"Sequence": func(v rt.Value) bool { return rt.IsText(v) || rt.IsItemSequence(v) },
+	} {
+		m.Constants[name] = (&rt.Type{Name: name, Includes: includes}).Value()
 	}
 	for name, kind := range map[string]object.Kind{
 		"Dict": object.KindDict, "Mapping": object.KindDict, "MutableMapping": object.KindDict, "List": object.KindList,
