@@ -98,8 +98,8 @@ func (p *Program) Run(ctx context.Context, opts RunOptions) (Result, error) {
 }
 
 func (p *Program) checkRun(opts *RunOptions) syntax.Faults {
-	l, message := opts.Limits, ""
-	switch {
+	var message string
+	switch l := opts.Limits; {
 	case min(l.Nodes, l.Memory, int64(l.Timeout), int64(min(l.Depth, l.CallDepth, l.ToolCalls, l.Concurrency))) < 0:
 		message = "a limit must be positive"
 	case opts.Retry.MaxAttempts < 0 || opts.Retry.Delay < 0:

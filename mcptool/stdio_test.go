@@ -307,9 +307,10 @@ func FuzzIncoming(f *testing.F) {
 			}
 			for events := bufio.NewReader(strings.NewReader(line)); ; {
 				if _, err := web.nextEvent(events); err != nil {
-					return nil
+					break
 				}
 			}
+			return nil
 		})
 		if out.answered && out.err == nil && out.result.Kind() != value.KindObject {
 			t.Errorf("an answer with neither a result nor an error: %+v", out)

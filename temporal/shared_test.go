@@ -146,6 +146,6 @@ func callStarted(t *testing.T) bool {
 	if err != nil || len(runs.GetExecutions()) == 0 {
 		return false
 	}
-	run, err := connection.DescribeWorkflowExecution(t.Context(), runs.GetExecutions()[0].GetExecution().GetWorkflowId(), "")
-	return err == nil && len(run.GetPendingActivities()) > 0 && run.GetPendingActivities()[0].GetLastHeartbeatTime() != nil
+	run, err := connection.DescribeWorkflow(t.Context(), runs.GetExecutions()[0].GetExecution().GetWorkflowId(), "")
+	return err == nil && len(run.RawResponse.GetPendingActivities()) > 0 && run.RawResponse.GetPendingActivities()[0].GetLastHeartbeatTime() != nil
 }

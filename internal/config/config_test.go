@@ -263,3 +263,17 @@ func TestNeeded(t *testing.T) {
 		t.Errorf("a qualified tool call needs %q", got)
 	}
 }
+
+func TestVersion1KeepsOpening(t *testing.T) {
+	sample := must(filepath.Abs("testdata/version1.json"))
+	isolate(t)
+	c := must(Load(sample))
+	want := []mcptool.Server{{Name: "files", Command: "serve-files", Args: []string{"."}, Untrusted: true, Timeout: 30 * time.Second}}
+	if servers := must(c.Servers()); !reflect.DeepEqual(servers, want) {
+		t.Errorf("servers: %#v", servers)
+	}
+	read := c.Declare([]*tool.Tool{{Server: "files", Name: "read_text"}})[0]
+	if read.Effects != tool.ReadOnly || c.Limits != (treelang.Limits{ToolCalls: 500, Memory: 128 << 20}) || len(c.Policy.Deny) != 1 || len(c.Policy.DenyFlows) != 1 {
+		t.Errorf("effects %v, limits %+v, policy %+v", read.Effects, c.Limits, c.Policy)
+	}
+}

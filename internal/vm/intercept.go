@@ -183,10 +183,10 @@ func (s *scout) mutate(in *Instr, operands []Value) (done bool, err error) {
 		return true, nil
 	}
 	s.stored(target, rest...)
-	switch {
-	case in.Op == OpSetIndex:
+	switch in.Op {
+	case OpSetIndex:
 		return s.replace(target, rest[0], last), nil
-	case in.Op == OpPut || in.Op == OpExtend:
+	case OpPut, OpExtend:
 		return false, s.remember(target, target.Kind() != object.KindDict || in.Op == OpPut && target.Dict().Slot(rest[0]) == nil)
 	}
 	return false, nil
