@@ -99,7 +99,7 @@ func FuzzParse(f *testing.F) {
 		everyForm(f), tenCalls, v2(identity, memo(one)), v1(over("map", `"n"`, nullN)), string(JSON(mustParse(f, "for a, *b in c: d[1:] += f'{e:>3}'"))),
 		"(-1) ** 2, (a, b)[0], (yield_), (lambda: 1)(), (a if b else c).d, not (not a), (a < b) < c, -(-a), (1.5).x, x[a, b], x[*a]",
 		`f"{ {1: 2}[1] }{(lambda: 1)()}{x:\x7b{y}}\"'", b"\x00\"", "\x7f\u2028\U000e0001"`,
-		"```\n \f#",
+		"```\n \f#", "\ufc60",
 		"@d\nclass A(B):\n x: int = 1\n def f(s): pass\nmatch x:\n case [1, *r] | {'a': A(b, c=-1), **k} as y if y: pass\nwith a as (b, c), d: e",
 		"class A: pass\nwith a as b: c\nmatch x:\n case 1: pass",
 	} {

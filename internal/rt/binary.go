@@ -229,7 +229,19 @@ func Append(e *Env, list Value, items ...Value) error {
 	if err := e.Grow(list); err != nil {
 		return err
 	}
-	l := list.List()
+	return Push(e, list.List(), items...)
+}
+
+// LongList is the length from which moving a list to a larger array needs room of its own.
+const LongList = 1 << 16
+
+// Push adds items that are charged for to the end of l. It announces no change.
+func Push(e *Env, l *object.List, items ...Value) error {
+	if n := len(l.Items); n >= LongList && n+len(items) > cap(l.Items) {
+		if err := e.Reserve(n * object.ItemSize / 2); err != nil {
+			return err
+		}
+	}
 	l.Items = append(l.Items, items...)
 	return nil
 }

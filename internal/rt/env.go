@@ -93,6 +93,15 @@ func (e *Env) AllocEach(count int64, size int) error {
 	return e.Alloc(int(max(count, 0)) * size)
 }
 
+// Reserve checks that there is room for memory that a call drops before it returns.
+func (e *Env) Reserve(bytes int) error {
+	if err := e.Alloc(bytes); err != nil {
+		return err
+	}
+	e.Room, e.Fresh = e.Room+int64(bytes), e.Fresh-int64(bytes)
+	return nil
+}
+
 // Change announces a change to v: a list, a dict, a set or a [Mutable] object.
 func (e *Env) Change(v Value) error {
 	if e.Guarded {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Scanner reads the tokens of UTF-8 text whose lines end in "\n".
@@ -195,7 +197,17 @@ func IsName(text string) bool {
 	return text != ""
 }
 
+// inName is Unicode's XID: a rune counts only if its normal form does too.
 func inName(r rune, first bool) bool {
+	for i, part := range norm.NFKC.String(string(r)) {
+		if !inID(part, first && i == 0) {
+			return false
+		}
+	}
+	return inID(r, first)
+}
+
+func inID(r rune, first bool) bool {
 	return unicode.In(r, unicode.L, unicode.Nl, unicode.Other_ID_Start) ||
 		!first && unicode.In(r, unicode.Mn, unicode.Mc, unicode.Nd, unicode.Pc, unicode.Other_ID_Continue)
 }

@@ -48,8 +48,7 @@ func (m *Machine) put(into, key, v Value) error {
 	if err := m.env.Alloc(object.ItemSize); err != nil {
 		return err
 	}
-	into.List().Items = append(into.Items(), v)
-	return nil
+	return rt.Push(&m.env, into.List(), v)
 }
 
 // extend is put for *source and **source.
@@ -60,7 +59,7 @@ func (m *Machine) extend(into, source Value, keywords bool) error {
 			err = m.env.TakeItems(len(items))
 		}
 		if err == nil {
-			into.List().Items = append(into.Items(), items...)
+			err = rt.Push(&m.env, into.List(), items...)
 		}
 		return err
 	}

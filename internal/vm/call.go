@@ -207,7 +207,7 @@ func (m *Machine) leave(t *Task, v Value) error {
 
 func (m *Machine) closure(outer *Function, r []Value, in *Instr) (Value, error) {
 	code := outer.code.Funcs[in.B]
-	if err := m.env.Alloc(object.ObjectSize + (len(code.Captures)+int(code.Defaults))*object.ItemSize); err != nil {
+	if err := m.env.Alloc(object.ObjectSize + len(code.Captures)*object.ObjectSize + int(code.Defaults)*object.ItemSize); err != nil {
 		return object.None, err
 	}
 	fn := newFunction(code, outer.scope)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/treelang/treelang/internal/object"
+	"github.com/treelang/treelang/internal/rt"
 )
 
 // operand returns the register or constant that i names.
@@ -132,7 +133,7 @@ func (m *Machine) interpret(t *Task) error {
 					}
 				}
 			case OpPut:
-				if l := r[in.A].List(); l != nil && m.scout == nil && m.env.Room >= object.ItemSize {
+				if l := r[in.A].List(); l != nil && m.scout == nil && m.env.Room >= object.ItemSize && len(l.Items) < max(cap(l.Items), rt.LongList) {
 					m.env.Room -= object.ItemSize
 					l.Items = append(l.Items, operand(r, k, in.C))
 					continue

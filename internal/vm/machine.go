@@ -216,10 +216,11 @@ func (h *envHost) Print(text string) error {
 	if h.scout != nil {
 		return nil
 	}
-	if err := h.env.Alloc(len(text)); err != nil {
+	size := len(text) + len(text)/2 // a long log is copied as it grows
+	if err := h.env.Alloc(size); err != nil {
 		return err
 	}
-	h.meter.printed += int64(len(text))
+	h.meter.printed += int64(size)
 	h.host.Print(text)
 	return nil
 }

@@ -107,15 +107,6 @@ func (a *Args) Bool(at int, fallback bool) bool {
 	return read(a, at, fallback, func(v rt.Value) (bool, error) { return rt.Truth(v), nil })
 }
 
-// Reserve checks that there is room for memory that a call drops before it returns.
-func Reserve(e *rt.Env, bytes int) error {
-	if err := e.Alloc(bytes); err != nil {
-		return err
-	}
-	e.Room, e.Fresh = e.Room+int64(bytes), e.Fresh-int64(bytes)
-	return nil
-}
-
 // A List collects the items of a new list, charges for each, and keeps the first failure.
 type List struct {
 	Env   *rt.Env

@@ -6,7 +6,6 @@ import (
 
 	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/rt"
-	"github.com/treelang/treelang/internal/stdlib/modkit"
 )
 
 // A template is a replacement: literal texts with a group between each two.
@@ -23,7 +22,7 @@ func (p *pattern) parseTemplate(e *rt.Env, v rt.Value) (*template, error) {
 	if err := e.Scan(len(source)); err != nil || !strings.Contains(source, `\`) {
 		return &template{texts: []string{source}}, err
 	}
-	if err := modkit.Reserve(e, 16*len(source)); err != nil {
+	if err := e.Reserve(16*len(source)); err != nil {
 		return nil, err
 	}
 	s, t := scanner{source: []rune(source)}, &template{}
