@@ -282,3 +282,11 @@ func TestPolicyAtRunTime(t *testing.T) {
 		}
 	}
 }
+
+func TestALongLogIsWhole(t *testing.T) {
+	result, err := mustCompile(t, "for c in 'abc':\n    print(c * 2**20)", treelang.Options{}).Run(t.Context(), treelang.RunOptions{})
+	line := func(c string) string { return strings.Repeat(c, 1<<20) + "\n" }
+	if err != nil || result.Log != line("a")+line("b")+line("c") {
+		t.Errorf("the log has %d bytes: %v", len(result.Log), err)
+	}
+}

@@ -31,6 +31,7 @@ type run struct {
 	driver Driver
 	local  local
 	log    strings.Builder
+	logged []string // the log's earlier parts: growing one long text would take several times its size
 	stats  Stats
 
 	counted int            // calls charged to the tool-call limit
@@ -76,7 +77,7 @@ func (p *Program) Run(ctx context.Context, opts *Options) Result {
 	v, failure := r.m.Result()
 	r.forgetFailure(failure)
 	r.stats.Nodes, r.stats.Elapsed = r.m.Nodes(), r.driver.Now().Sub(began)
-	return Result{value.Value(v), failure, r.log.String(), r.stats}
+	return Result{value.Value(v), failure, strings.Join(append(r.logged, r.log.String()), ""), r.stats}
 }
 
 func (r *run) close() {
@@ -157,6 +158,10 @@ func (r *run) Tick() error {
 
 // Print implements [vm.Host].
 func (r *run) Print(text string) {
+	if r.log.Len() > 1<<20 {
+		r.logged = append(r.logged, r.log.String())
+		r.log.Reset()
+	}
 	r.log.WriteString(text)
 	if r.Log != nil {
 		_, _ = io.WriteString(r.Log, text) // the log is in the result too, so nothing is lost

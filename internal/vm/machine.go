@@ -216,7 +216,7 @@ func (h *envHost) Print(text string) error {
 	if h.scout != nil {
 		return nil
 	}
-	size := len(text) + len(text)/2 // a long log is copied as it grows
+	size := len(text) + len(text)/2 // the log is copied once, at the end
 	if err := h.env.Alloc(size); err != nil {
 		return err
 	}
