@@ -2,8 +2,9 @@ SUITES += conformance nestful
 
 CONFORMANCE ?= trees plans overlap transforms policy planner gateway durable
 
-# These cases expect a refusal of classes or of os.path, which plans have.
-DISPUTED := plans/errors/class-definition plans/errors/import-os planner/repair-gives-up
+# This case expects os.path.join to be refused. Plans have it, since models write it for the
+# filesystem server, and it only works on text.
+DISPUTED := plans/errors/import-os
 
 # Black-box suites that drive the built command. They need Python 3.11.
 .PHONY: conformance

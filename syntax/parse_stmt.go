@@ -30,13 +30,8 @@ func (p *parser) statement() {
 	case scan.Def, scan.At, scan.Class:
 		p.stmts.push(p.definition(pos))
 	case scan.With:
-		p.next()
-		p.stmts.push(p.withStmt(pos))
+		p.withStmt(pos)
 	default:
-		if p.Kind == scan.Name && p.Text() == "match" && p.opensBlock() {
-			p.stmts.push(p.matchStmt())
-			return
-		}
 		p.simpleLine()
 	}
 }
@@ -112,7 +107,7 @@ func (p *parser) definition(pos Pos) Stmt {
 		pos = p.pos()
 	}
 	if p.Kind == scan.Class {
-		return p.classStmt(decorators)
+		return p.classStmt()
 	}
 	p.accept(scan.Async)
 	p.expect(scan.Def, `"def"`)
@@ -184,7 +179,11 @@ func (p *parser) atLineEnd() bool { return p.Kind == scan.Newline || p.Kind == s
 
 func (p *parser) simpleLine() {
 	for {
-		p.stmts.push(p.simple())
+		s := p.simple()
+		if s == nil { // a match statement, which has read its own lines
+			return
+		}
+		p.stmts.push(s)
 		if !p.accept(scan.Semicolon) || p.Kind == scan.Newline {
 			break
 		}
@@ -249,7 +248,8 @@ func (p *parser) exprAfter(kind scan.Kind) Expr {
 
 // assignment parses any statement that starts with an expression.
 func (p *parser) assignment() Stmt {
-	pos, e := p.pos(), p.value()
+	pos, mayMatch := p.pos(), p.Text() == "match"
+	e := p.value()
 	switch {
 	case p.Kind == scan.Assign:
 		start := p.exprs.open()
@@ -265,7 +265,16 @@ func (p *parser) assignment() Stmt {
 		}
 		p.next()
 		return &AugAssign{Pos: pos, Target: e, Op: op, Value: p.value()}
+	case mayMatch && p.startsExpr():
+		p.exprList()
+		p.expect(scan.Colon, `":"`)
+		p.matchStmt(pos)
+		return nil
 	case p.accept(scan.Colon):
+		if mayMatch && p.Kind == scan.Newline {
+			p.matchStmt(pos)
+			return nil
+		}
 		s := &Assign{Pos: pos, Targets: []Expr{e}, Annotation: p.annotation()}
 		if p.accept(scan.Assign) {
 			s.Value = p.value()

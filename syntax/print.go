@@ -65,7 +65,6 @@ type printer struct {
 	level        int
 	quote        byte // of the f-string that is open, or 0
 	inAnnotation bool
-	inPattern    bool
 	unprintable  Node
 }
 
@@ -89,10 +88,11 @@ func (p *printer) stmts(list []Stmt) {
 
 // apart reports whether a blank line belongs between two statements.
 func apart(a, b Stmt) bool {
-	defines := func(s Stmt) bool { return s.Type() == "def" || s.Type() == "class" }
+	_, afterDef := a.(*Def)
+	_, beforeDef := b.(*Def)
 	_, afterImport := a.(*Import)
 	_, beforeImport := b.(*Import)
-	return defines(a) || defines(b) || afterImport && !beforeImport
+	return afterDef || beforeDef || afterImport && !beforeImport
 }
 
 func (p *printer) suite(body []Stmt) {
@@ -134,22 +134,11 @@ func (p *printer) stmt(s Stmt) {
 		p.clause("else", s.Else)
 	case *Try:
 		p.tryStmt(s)
-	case *Class:
-		p.decorators(s.Decorators)
-		if p.line("class " + s.Name); len(s.Bases) > 0 {
-			p.arguments(s.Bases)
-		}
-		p.suite(s.Body)
-	case *With:
-		p.line("with ")
-		if p.expr(s.Context, precConditional); s.Target != nil {
-			p.after(" as ", s.Target, precAtom)
-		}
-		p.suite(s.Body)
-	case *Match:
-		p.matchStmt(s)
 	case *Def:
-		p.decorators(s.Decorators)
+		for _, d := range s.Decorators {
+			p.line("@")
+			p.expr(d, precConditional)
+		}
 		p.line("def " + s.Name + "(")
 		p.params(s.Params)
 		p.write(")")
@@ -159,29 +148,6 @@ func (p *printer) stmt(s Stmt) {
 		p.line("")
 		p.simple(s)
 	}
-}
-
-func (p *printer) decorators(list []Expr) {
-	for _, d := range list {
-		p.line("@")
-		p.expr(d, precConditional)
-	}
-}
-
-func (p *printer) matchStmt(s *Match) {
-	p.line("match ")
-	p.expr(s.Subject, precNamed)
-	p.write(":")
-	p.level++
-	for _, c := range s.Cases {
-		p.line("case ")
-		p.inPattern = true
-		p.expr(c.Pattern, precNamed)
-		p.inPattern = false
-		p.after(" if ", c.Guard, precNamed)
-		p.suite(c.Body)
-	}
-	p.level--
 }
 
 func (p *printer) ifStmt(keyword string, s *If) {

@@ -44,9 +44,6 @@ func (*While) Type() string         { return "while" }
 func (*Def) Type() string           { return "def" }
 func (*Return) Type() string        { return "return" }
 func (*Try) Type() string           { return "try" }
-func (*Class) Type() string         { return "class" }
-func (*With) Type() string          { return "with" }
-func (*Match) Type() string         { return "match" }
 func (*Raise) Type() string         { return "raise" }
 func (*Assert) Type() string        { return "assert" }
 func (*Import) Type() string        { return "import" }
@@ -95,9 +92,6 @@ func (*While) stmt()     {}
 func (*Def) stmt()       {}
 func (*Return) stmt()    {}
 func (*Try) stmt()       {}
-func (*Class) stmt()     {}
-func (*With) stmt()      {}
-func (*Match) stmt()     {}
 func (*Raise) stmt()     {}
 func (*Assert) stmt()    {}
 func (*Import) stmt()    {}

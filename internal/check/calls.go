@@ -16,9 +16,7 @@ func (c *checker) apply(n *syntax.Apply) known {
 	case resolve.Tool:
 		return c.toolCall(n, n.Callee, ref, n.Arguments)
 	case resolve.Constant:
-		if c.mention(n.Callee, ref); c.isLowered(n.Callee, "class") {
-			c.bases(n)
-		}
+		c.mention(n.Callee, ref)
 		first := c.builtinCall(n, ref.Value)
 		return c.builtinResult(n, ref.Value, first)
 	case resolve.Parallel:
@@ -98,9 +96,7 @@ func (c *checker) builtinCall(n *syntax.Apply, callee object.Value) known {
 	f, _ := object.As[*rt.Func](callee)
 	name, reads := "", false
 	if class, ok := object.As[*rt.Type](callee); ok {
-		if f, name = class.New, class.Name; f == nil && class.Extensible && c.suspect(always) {
-			c.fault(n, n.Pos, codeUnsupported, "write class Name("+name+"): with a line for each member", "%s cannot be called in a plan", name)
-		}
+		f, name = class.New, class.Name
 	} else if f != nil {
 		name = f.Name
 	}

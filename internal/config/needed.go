@@ -25,7 +25,7 @@ func Needed(p *syntax.Program, servers []mcptool.Server) []mcptool.Server {
 	for _, s := range servers {
 		n.named[tool.Identifier(s.Name)] = false
 	}
-	if syntax.Walk(info.Tree, n.visit); n.all {
+	if syntax.Walk(p, n.visit); n.all {
 		return servers
 	}
 	return slices.DeleteFunc(slices.Clone(servers), func(s mcptool.Server) bool { return !n.named[tool.Identifier(s.Name)] })

@@ -67,8 +67,6 @@ func (r *resolver) stmt(s syntax.Stmt) {
 		r.exprs(n.Condition, n.Message)
 	case *syntax.Import:
 		r.importStmt(n)
-	case *syntax.Class, *syntax.With, *syntax.Match:
-		r.unlowered = true
 	}
 }
 

@@ -20,13 +20,9 @@ type Type struct {
 	// Statics gives the attributes of the type itself, such as date.fromisoformat
 	// and timezone.utc. It is called once.
 	Statics func() map[string]Value
-	// Extensible says that a program's class may have it as a base, as any exception class is.
-	Extensible bool
 	// Includes is set for an abstract type, and tells its instances.
 	Includes func(Value) bool
-	// Class is set for a type that a program defines, and is then its value.
-	Class *Class
-	Bytes int // of memory, if a program made the type
+	Bytes    int // of memory, if a program made the type
 
 	once    sync.Once
 	box     object.Box
@@ -42,9 +38,7 @@ func (t *Type) Size() int { return t.Bytes }
 
 func (t *Type) prepare() {
 	t.once.Do(func() {
-		if t.box.Init(t); t.Class != nil {
-			t.box.Init(t.Class)
-		}
+		t.box.Init(t)
 		t.methods = make(map[string]*Func, len(t.Methods))
 		for _, m := range t.Methods {
 			t.methods[m.Name] = m
@@ -160,8 +154,6 @@ func (m *Module) Refs(visit func(Value)) {
 // the machine and the docs all read it.
 type Library struct {
 	Builtins *Module
-	// Lowered gives the functions that class and match statements are lowered to.
-	Lowered func() *Module
 	// Kinds holds the type of each built-in kind of value.
 	Kinds [object.KindObject]*Type
 	// Modules gives each module by its full name. Each function builds its module

@@ -66,7 +66,7 @@ func (w *encoder) value(v rt.Value, depth int) error {
 	if err := w.e.Step(1); err != nil {
 		return err
 	}
-	switch v = rt.Plain(v); v.Kind() {
+	switch v.Kind() {
 	case object.KindStr:
 		w.quote(v.Str())
 	case object.KindList, object.KindTuple:
@@ -123,7 +123,7 @@ func (w *encoder) dict(d *object.Dict, depth int) error {
 	for _, key := range keys {
 		var name string
 		var err error
-		switch key := rt.Plain(key); {
+		switch {
 		case key.IsStr():
 			name = key.Str()
 		case key.IsNone() || key.IsNumber():

@@ -49,8 +49,7 @@ func getters() []*rt.Func {
 		}
 		x := args[0]
 		for name := range strings.SplitSeq(path, ".") {
-			x, err = rt.Attr(e, x, name)
-			if x, err = rt.Settle(e, x, err); err != nil {
+			if x, err = rt.Attr(e, x, name); err != nil {
 				return object.None, err
 			}
 			if rt.Callable(x) {

@@ -151,7 +151,7 @@ type search struct {
 // each calls found with the spans of each further match, until it returns false.
 // The spans are the start and end of each group, or -1, and are good only during the call.
 func (s *search) each(e *rt.Env, m mode, found func(spans []int) (bool, error)) error {
-	if err := e.Reserve(4*s.text.Runes()); err != nil {
+	if err := e.Reserve(4 * s.text.Runes()); err != nil {
 		return err
 	}
 	runes := decode(s.text)[:s.endpos]

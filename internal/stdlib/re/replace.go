@@ -22,7 +22,7 @@ func (p *pattern) parseTemplate(e *rt.Env, v rt.Value) (*template, error) {
 	if err := e.Scan(len(source)); err != nil || !strings.Contains(source, `\`) {
 		return &template{texts: []string{source}}, err
 	}
-	if err := e.Reserve(16*len(source)); err != nil {
+	if err := e.Reserve(16 * len(source)); err != nil {
 		return nil, err
 	}
 	s, t := scanner{source: []rune(source)}, &template{}

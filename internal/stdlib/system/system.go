@@ -1,5 +1,5 @@
 // Package system is the parts of Python's modules sys and logging that write to the
-// run's log or end the run.
+// run's log.
 package system
 
 import (
@@ -36,12 +36,9 @@ var Sys = sync.OnceValue(func() *rt.Module {
 	}
 	return &rt.Module{
 		Name: "sys", Unlisted: []*rt.Type{streamType}, Private: true,
-		Funcs: []*rt.Func{
-			modkit.Script("status? /", "def exit(status):\n    raise SystemExit() if ABSENT(status) else SystemExit(status)\n"),
-			modkit.Func("setrecursionlimit", "limit /", nothing),
-		},
+		Funcs:     []*rt.Func{modkit.Func("setrecursionlimit", "limit /", nothing)},
 		Constants: map[string]rt.Value{"stdout": object.New(stream{}), "stderr": object.New(stream{}), "maxsize": object.Int(int64(math.MaxInt64))},
-		Hints:     modkit.Hints("argv stdin", "take the value as a parameter of main"),
+		Hints:     modkit.Hints("argv stdin", "take the value as a parameter of main", "exit", "end the plan with return, or raise an exception"),
 	}
 })
 

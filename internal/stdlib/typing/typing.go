@@ -8,7 +8,6 @@ import (
 	"github.com/treelang/treelang/internal/object"
 	"github.com/treelang/treelang/internal/rt"
 	"github.com/treelang/treelang/internal/stdlib/builtins"
-	"github.com/treelang/treelang/internal/stdlib/classes"
 	"github.com/treelang/treelang/internal/stdlib/modkit"
 	"github.com/treelang/treelang/syntax"
 )
@@ -18,14 +17,13 @@ import (
 var Module = sync.OnceValue(func() *rt.Module {
 	m := &rt.Module{
 		Name: "typing", Anything: true, Constants: map[string]rt.Value{"TYPE_CHECKING": object.False},
-		Types: []*rt.Type{classes.NamedTuple, classes.TypedDict},
 		Funcs: []*rt.Func{
 			modkit.Flag(rt.Shallow, modkit.Func("cast", "typ val", func(_ *rt.Env, args []rt.Value) (rt.Value, error) { return args[1], nil })),
 			modkit.Func("TypeVar", "name *constraints **options", func(*rt.Env, []rt.Value) (rt.Value, error) { return anyForm, nil }),
 		},
 	}
 	for _, name := range []string{
-		"Annotated", "Any", "Generator", "Generic", "Literal", "Optional", "Protocol", "Type", "Union",
+		"Annotated", "Any", "Generator", "Literal", "Optional", "Type", "Union",
 	} {
 		m.Constants[name] = anyForm
 	}
