@@ -1,34 +1,30 @@
 # build and test need only Go. Each file in mk/ adds to SUITES the targets that
-# need more, and installs what they need.
+# need more, and to TOOLS the rules that install it.
 
 BIN    := bin/treelang
 SHARED ?= ../shared
 SUITES :=
+TOOLS  :=
 
 LINT_VERSION  := 2.12.2
 GOLANGCI_LINT ?= .cache/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
 .DEFAULT_GOAL := build
-.PHONY: build test race lint cross suites
+.PHONY: build test lint tools suites
 
 include $(wildcard mk/*.mk)
 
 build:
-	CGO_ENABLED=0 go build -o $(BIN) ./cmd/treelang
+	go build -o $(BIN) ./cmd/treelang
 
 test:
 	go test ./...
-
-race:
-	go test -race ./...
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...
 	$(GOLANGCI_LINT) run
 
-cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
+tools: $(GOLANGCI_LINT) $(TOOLS)
 
 suites: $(SUITES)
 

@@ -1,18 +1,21 @@
 SUITES += test-kills test-browser
+TOOLS  += chromium
 
 KILLS ?= 20
 
-.PHONY: test-kills test-browser bench-journal
+.PHONY: test-kills test-browser chromium bench-journal
 
 # Kills a plan of 50 writes at random moments, and judges by the server's own log.
 test-kills:
 	go test -count=1 -v -run '^TestKills$$' ./internal/cli -kills $(KILLS)
 
 # The report, in headless Chromium.
-test-browser:
-	command -v chromium || command -v google-chrome || \
-		{ apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium fonts-liberation; }
+test-browser: chromium
 	go test -count=1 -tags browser -run '^TestBrowser' ./internal/report
+
+chromium:
+	command -v chromium || command -v google-chrome || \
+		{ apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium fonts-liberation >/dev/null; }
 
 bench-journal:
 	go test -run '^$$' -bench Stdio -benchtime 41x ./journal

@@ -5,17 +5,21 @@ MCP_TYPESCRIPT_VERSION  := 1.32.3
 NPM_CLIENTS             := .cache/mcp-clients-$(MCP_CONFORMANCE_VERSION)-$(MCP_TYPESCRIPT_VERSION)
 NODE_22                 := $(abspath .cache/node-22)
 
-.PHONY: test-gateway-catalogue test-gateway-clients bench-gateway
+TOOLS += $(NPM_CLIENTS)/installed node-22
+
+.PHONY: node-22 test-gateway-catalogue test-gateway-clients bench-gateway
 
 # In front of a catalogue of public tools, the gateway's list is under 3% of theirs.
 test-gateway-catalogue:
 	go test -count=1 -v -tags shared -run Catalogue ./gateway
 
 # MCP's conformance scenarios, which need Node 22, and its TypeScript client.
-test-gateway-clients: $(NPM_CLIENTS)/installed
+test-gateway-clients: $(NPM_CLIENTS)/installed node-22
+	PATH="$(NODE_22)/bin:$$PATH" NPM_CLIENTS=$(abspath $(NPM_CLIENTS)) go test -count=1 -tags npm -run NPM ./gateway
+
+node-22:
 	node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || test -d $(NODE_22) || \
 		micromamba create -q -y -p $(NODE_22) -c conda-forge nodejs=22
-	PATH="$(NODE_22)/bin:$$PATH" NPM_CLIENTS=$(abspath $(NPM_CLIENTS)) go test -count=1 -tags npm -run NPM ./gateway
 
 $(NPM_CLIENTS)/installed:
 	mkdir -p $(@D)

@@ -3,6 +3,8 @@ SUITES += test-catalogues test-npm-servers
 NPM_SERVERS_VERSION := 2026.8.31
 NPM_SERVERS         := .cache/mcp-servers-$(NPM_SERVERS_VERSION)
 
+TOOLS += $(NPM_SERVERS)/installed
+
 .PHONY: test-catalogues test-npm-servers
 
 # The tool lists of public servers load with no tool lost.

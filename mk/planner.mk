@@ -1,6 +1,7 @@
 SUITES += prompts eval llama
 
 LLAMA ?= .cache/llama
+TOOLS += $(LLAMA)/bin/llama-server
 
 # Tool search on users' queries, and signatures of public catalogues.
 .PHONY: prompts

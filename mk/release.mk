@@ -1,8 +1,9 @@
 # What a release needs. Each of snapshot and test-install compiles everything afresh, for minutes.
-#SUITES += api-check
+SUITES += api-check
 
 GORELEASER ?= .cache/goreleaser/bin/goreleaser
 APIDIFF    := .cache/bin/apidiff
+TOOLS      += $(APIDIFF)
 
 .PHONY: api-check snapshot test-install
 

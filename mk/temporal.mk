@@ -1,6 +1,7 @@
 SUITES += test-temporal
 
 TEMPORAL ?= .cache/temporal/bin/temporal
+TOOLS += $(TEMPORAL)
 TEMPORAL_TEST = go test -count=1 -tags temporal ./temporal -temporal $(abspath $(TEMPORAL))
 
 .PHONY: temporal-server test-temporal test-temporal-long
