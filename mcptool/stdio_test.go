@@ -305,10 +305,9 @@ func FuzzIncoming(f *testing.F) {
 				next.data = stdio.skipPrefix(next.data)
 				tap.receive(next)
 			}
-			for events := bufio.NewReader(strings.NewReader(line)); ; {
-				if _, err := web.nextEvent(events); err != nil {
-					break
-				}
+			for events, more := bufio.NewReader(strings.NewReader(line)), true; more; {
+				_, err := web.nextEvent(events)
+				more = err == nil
 			}
 			return nil
 		})

@@ -7,7 +7,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-func init() { cancelPatience = time.Minute } // for a busy machine
+// BePatient gives a cancelled client time enough on a busy machine.
+func BePatient() { cancelPatience = time.Minute }
 
 // Replayer checks the recorded executions of the cluster's runs against the workflow's code.
 func (c Cluster) Replayer() worker.WorkflowReplayer {

@@ -37,6 +37,7 @@ var (
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "8") // most of the tests' time is waiting
 	flag.Parse()
+	temporal.BePatient()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		log.Fatal(err)
