@@ -40,13 +40,13 @@ type change struct {
 const batchSize = 1 << 20
 
 // sealBatch writes the first changes as lines of JSON, and returns the rest.
-func sealBatch(changes []change) (batch sealed, rest []change, err error) {
+func sealBatch(changes []*change) (batch sealed, rest []*change, err error) {
 	var text bytes.Buffer
 	text.Grow(min(256*len(changes), batchSize))
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	for ; len(changes) > 0 && text.Len() < batchSize; changes = changes[1:] {
-		c := &changes[0]
+		c := changes[0]
 		if !c.isNew {
 			c.call.Request = Request{}
 		}

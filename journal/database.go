@@ -82,12 +82,11 @@ func transact(db *sql.DB, mode access, work func(*sql.Tx) error) error {
 		return err
 	}
 	defer conn.Close()
-	level := "NORMAL"
 	if mode == syncing {
-		level = "FULL"
-	}
-	if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = "+level); err != nil {
-		return err
+		if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = FULL"); err != nil {
+			return err
+		}
+		defer func() { _, _ = conn.ExecContext(ctx, "PRAGMA synchronous = NORMAL") }() // a failure leaves it safer
 	}
 	tx, err := conn.BeginTx(ctx, &sql.TxOptions{ReadOnly: mode == reading})
 	if err != nil {
@@ -134,6 +133,15 @@ func (s *Store) database(create bool) (*sql.DB, error) {
 	return db, nil
 }
 
+// isOpen reports whether the file has been opened, without waiting for one who is opening it.
+func (s *Store) isOpen() bool {
+	if !s.mu.TryLock() {
+		return false
+	}
+	defer s.mu.Unlock()
+	return s.db != nil
+}
+
 // createPrivate makes an empty file for the user alone. SQLite gives the files
 // that it makes beside it the same permissions.
 func createPrivate(path string) error {
@@ -162,7 +170,7 @@ func (s *Store) connect() (*sql.DB, error) {
 	db, err := sql.Open("sqlite", name+"?"+url.Values{
 		"_txlock":       {"immediate"},
 		"_busy_timeout": {"30000"},
-		"_pragma":       {"fullfsync(1)", "journal_size_limit(4194304)"},
+		"_pragma":       {"synchronous(NORMAL)", "fullfsync(1)", "journal_size_limit(4194304)"},
 	}.Encode())
 	if err != nil {
 		return nil, err

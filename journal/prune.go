@@ -94,18 +94,24 @@ func (s *Store) remove(r row) error {
 }
 
 // retain applies the Store's retention. It makes room for a twentieth more than it
-// must, so that few runs pay for it.
+// must, so that few runs pay for it, and counts again only when this Store may have used up
+// the room that it last saw, or other processes have had a second to.
 func (s *Store) retain() {
 	if !s.retaining.TryLock() { // runs that begin together would all remove the same ones
 		return
 	}
 	defer s.retaining.Unlock()
 	keep := s.retention
+	if s.room.Runs--; s.room.Runs >= 0 && s.grown.Load() <= s.room.Bytes && time.Since(s.counted) < time.Second {
+		return
+	}
+	s.grown.Store(0)
 	var count int
 	var size, oldest int64
 	err := s.transact(reading, func(tx *sql.Tx) error {
 		return tx.QueryRow("SELECT count(*), coalesce(sum(bytes), 0), coalesce(min(updated), 0) FROM runs").Scan(&count, &size, &oldest)
 	})
+	s.room, s.counted = Retention{Runs: keep.Runs - count, Bytes: keep.Bytes - size}, time.Now()
 	if err == nil && (count > keep.Runs || size > keep.Bytes || time.Since(time.UnixMilli(oldest)) > keep.Age) {
 		// A failure here is no reason to stop a run: if it matters, the next commit meets it too.
 		_, _ = s.prune(Retention{keep.Age, keep.Runs - keep.Runs/20, keep.Bytes - keep.Bytes/20}, 24*time.Hour)

@@ -167,7 +167,7 @@ func (r *Run) newRecorder(ctx context.Context, job Job) (*recorder, error) {
 			return nil, err
 		}
 		for _, c := range settled {
-			w.queue = append(w.queue, change{call: *c})
+			w.queue = append(w.queue, &change{call: *c})
 		}
 		w.number, w.batches = stored.executions+1, stored.batches
 		rec.continues(t, &setup)

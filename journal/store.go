@@ -19,6 +19,8 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/treelang/treelang/internal/home"
 )
@@ -37,7 +39,10 @@ var (
 type Store struct {
 	path      string // empty for a store in memory
 	retention Retention
-	retaining sync.Mutex // held while the retention is applied
+	retaining sync.Mutex   // held while the retention is applied
+	room      Retention    // the runs and bytes that were to spare
+	counted   time.Time    // when
+	grown     atomic.Int64 // bytes stored since
 
 	mu     sync.Mutex
 	db     *sql.DB

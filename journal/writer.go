@@ -13,6 +13,9 @@ import (
 // flushDelay is the longest that a read's result waits in memory.
 const flushDelay = 100 * time.Millisecond
 
+// eagerBatch is how many changes are stored without that delay, so that the run's end waits for few.
+const eagerBatch = 256
+
 // mostQueued is the most bytes that wait so.
 const mostQueued = 4 << 20
 
@@ -26,7 +29,7 @@ type writer struct {
 	title  string
 
 	mu     sync.Mutex
-	queue  []change
+	queue  []*change
 	queued int     // bytes of data in queue
 	ending *Ending // a new one that is yet to be stored
 	timer  *time.Timer
@@ -39,12 +42,14 @@ type writer struct {
 
 // add queues a change, and returns the failure of an earlier commit. When much is
 // queued it commits, so that a run cannot fill memory faster than the disk takes it.
-func (w *writer) add(c change) error {
+func (w *writer) add(c *change) error {
 	size := object.Value(c.call.Args).TreeSize() + object.Value(c.call.Result).TreeSize() + len(c.call.Error)
 	w.mu.Lock()
 	if w.err == nil {
 		w.queue, w.queued = append(w.queue, c), w.queued+size
-		w.schedule(flushDelay)
+		if w.schedule(flushDelay); len(w.queue) == eagerBatch {
+			w.timer.Reset(0)
+		}
 	}
 	full, err := w.queued > mostQueued, w.err
 	w.mu.Unlock()
@@ -54,11 +59,16 @@ func (w *writer) add(c change) error {
 	return err
 }
 
-// warm has the execution stored in the background, so that the file is opened while tools work.
+// warm has the execution stored in the background: at once if the file is yet to be opened,
+// so that it is while tools work, and otherwise with the first batch, so that a short run commits once.
 func (w *writer) warm() {
+	delay := time.Duration(0)
+	if w.run.store.isOpen() {
+		delay = flushDelay
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.schedule(0)
+	w.schedule(delay)
 }
 
 func (w *writer) schedule(delay time.Duration) {
@@ -98,17 +108,16 @@ func (w *writer) flush(mode access) error {
 	return err
 }
 
-func (w *writer) commit(mode access, queue []change, ending *Ending) error {
+func (w *writer) commit(mode access, queue []*change, ending *Ending) error {
 	run := w.run
 	if err := run.hold(); err != nil {
 		return err
 	}
-	key := run.key.Load()
+	key, added := run.key.Load(), growth{}
 	err := run.store.transact(mode, func(tx *sql.Tx) (err error) {
 		if err := w.fence(tx, key); err != nil {
 			return err
 		}
-		var added growth
 		if !w.begun {
 			if key, err = w.insertExecution(tx, key, &added); err != nil {
 				return err
@@ -128,7 +137,7 @@ func (w *writer) commit(mode access, queue []change, ending *Ending) error {
 		return err
 	}
 	w.begun = true
-	if run.key.Swap(key) == 0 {
+	if run.store.grown.Add(int64(added.bytes)); run.key.Swap(key) == 0 {
 		run.store.retain()
 	}
 	return nil
@@ -163,7 +172,7 @@ func (w *writer) insertExecution(tx *sql.Tx, key int64, added *growth) (int64, e
 	return key, err
 }
 
-func (w *writer) storeCalls(tx *sql.Tx, key int64, queue []change, added *growth) (err error) {
+func (w *writer) storeCalls(tx *sql.Tx, key int64, queue []*change, added *growth) (err error) {
 	for _, c := range queue {
 		if c.isNew && !c.call.Replayed {
 			added.calls++

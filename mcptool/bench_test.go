@@ -8,16 +8,21 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/treelang/treelang"
 	"github.com/treelang/treelang/tool"
-	"github.com/treelang/treelang/value"
 )
 
-// BenchmarkStdioCalls makes 10,000 calls with 16 in flight, through a Pool and in a
+// BenchmarkStdioCalls makes 10,000 calls with 16 in flight, from a plan and in a
 // hand-written loop on the SDK, by turns. Both speak the same version of the
 // protocol to the same server.
 func BenchmarkStdioCalls(b *testing.B) {
 	s := fake("s", "")
-	echo := find(connect(b, nil, s), "echo")
+	echo := find(connect(b, nil, s), "echo").Clone()
+	echo.Effects = tool.ReadOnly
+	plan, err := treelang.Compile("for n in range(10_000):\n  echo(z=n)", treelang.Options{Tools: tool.NewSet(echo)})
+	if err != nil {
+		b.Fatal(err)
+	}
 	cmd, err := s.command("")
 	if err != nil {
 		b.Fatal(err)
@@ -31,19 +36,20 @@ func BenchmarkStdioCalls(b *testing.B) {
 
 	var ours, theirs time.Duration
 	for b.Loop() {
-		ours += timeCalls(b, func(n int64) error {
-			_, err := echo.Call(b.Context(), tool.Args{{Name: "z", Value: value.Int(n)}})
-			return err
-		})
+		result, err := plan.Run(b.Context(), treelang.RunOptions{})
+		if err != nil || result.Stats.Calls != 10_000 {
+			b.Fatal(result.Stats, err)
+		}
+		ours += result.Stats.Elapsed
 		theirs += timeCalls(b, func(n int64) error {
 			_, err := session.CallTool(b.Context(), &mcp.CallToolParams{Name: "echo", Arguments: map[string]any{"z": n}})
 			return err
 		})
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours.Seconds()/float64(b.N), "pool-s")
+	b.ReportMetric(ours.Seconds()/float64(b.N), "plan-s")
 	b.ReportMetric(theirs.Seconds()/float64(b.N), "loop-s")
-	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "pool/loop")
+	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "plan/loop")
 }
 
 func timeCalls(b *testing.B, call func(n int64) error) time.Duration {
