@@ -204,3 +204,13 @@ func TestOutlineKeepsTextHarmless(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestWalkAndWalkPathsKeepOneOrder(t *testing.T) {
+	p := mustParse(t, everyForm(t))
+	var plain, withPaths []Node
+	Walk(p, func(n Node) bool { plain = append(plain, n); return true })
+	WalkPaths(p, func(n Node, _ Path) bool { withPaths = append(withPaths, n); return true })
+	if !slices.Equal(plain, withPaths) {
+		t.Errorf("Walk visits %d nodes and WalkPaths %d, or in another order", len(plain), len(withPaths))
+	}
+}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,9 +28,14 @@ func Children(n Node) iter.Seq[Node] {
 }
 
 func eachChild(parent element, yield func(Node) bool) bool {
-	switch parent.(type) {
-	case *Literal, *Variable: // half of all nodes
+	switch n := parent.(type) { // most of the nodes of a plan, without their tables of fields
+	case *Literal, *Variable:
 		return true
+	case *Index:
+		return (n.Object == nil || yield(n.Object)) && (n.Index == nil || yield(n.Index))
+	case *Apply:
+		return (n.Callee == nil || yield(n.Callee)) &&
+			!slices.ContainsFunc(n.Arguments, func(a *Argument) bool { return a != nil && a.Value != nil && !yield(a.Value) })
 	}
 	var room [maxFields]field
 	for _, f := range fieldsOf(room[:0], parent) {

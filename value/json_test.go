@@ -108,3 +108,13 @@ func TestOfRefusesWhatJSONCannotHold(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedFieldKeepsItsPlaceAndTakesTheLastValue(t *testing.T) {
+	var fields []value.Field
+	for i, name := range strings.Fields("a b é a c d e f g h i é") {
+		fields = append(fields, value.Field{Name: name, Value: value.Int(int64(i))})
+	}
+	if got := value.Object(fields...).String(); got != `{"a":3,"b":1,"é":11,"c":4,"d":5,"e":6,"f":7,"g":8,"h":9,"i":10}` {
+		t.Error(got)
+	}
+}

@@ -176,7 +176,16 @@ func (d *Dict) Set(key, v Value) error {
 
 // SetField gives a string key a value.
 func (d *Dict) SetField(name string, v Value) {
-	_ = d.Set(Str(name), v) // a string can always be hashed
+	key := Str(name)
+	isNew := len(d.entries) < smallDict && d.index == nil && key.n&lengthMask <= shortLength
+	for i := 0; isNew && i < len(d.entries); i++ {
+		isNew = d.entries[i].Key.n != key.n || d.entries[i].Key.IsStr() && d.entries[i].Key.Str() != key.Str()
+	}
+	if isNew {
+		d.entries = append(d.entries, Entry{key, v})
+		return
+	}
+	_ = d.Set(key, v) // a string can always be hashed
 }
 
 // Append adds an entry whose key the caller knows to be hashable and missing.

@@ -79,7 +79,9 @@ func (v Value) TreeSize() int {
 		}
 	case KindDict:
 		for _, e := range v.Dict().entries {
-			size += e.Key.OwnSize() + e.Value.TreeSize()
+			if size += e.Key.OwnSize(); !e.Value.IsInt() {
+				size += e.Value.TreeSize()
+			}
 		}
 	}
 	return size
