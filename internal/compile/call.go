@@ -113,6 +113,9 @@ func (f *function) applyMethod(callee *syntax.Attribute, list []*syntax.Argument
 	site = f.arguments(list, site)
 	f.code.Sites[at] = site
 	f.emit(vm.OpCallMethod, 0, dest, pair, at)
+	if changes { // for look-ahead that skips from among the arguments
+		f.lastNote().Target = vm.Place{Kind: vm.InRegister, Index: pair + 1}
+	}
 }
 
 func (f *function) applySpread(n *syntax.Apply, dest int32, raw bool) {

@@ -44,3 +44,17 @@ func TestLookAheadChangesNothing(t *testing.T) {
 		t.Error("too few plans exercise look-ahead")
 	}
 }
+
+// In each plan the scout comes to a method of an unknown object, and then skips its call.
+func TestASkippedCallOfAMethodStillChangesItsObject(t *testing.T) {
+	for _, source := range []string{
+		"try:\n  rows[get(1) % 2].update(n=next((n for n in zs if get(c) > 2), 0))\nfinally:\n  pass",
+		"try:\n  rows[get(1) % 2].update(**{'n': next((n for n in zs if get(c) > 2), 0)})\nfinally:\n  pass",
+		"change = rows[get(1) % 2].update\nif get(2) >= 0:\n  change(n=9)",
+	} {
+		w := &world{latency: func(c *tool.Call) time.Duration { return time.Duration(c.ID) }}
+		if difference := differs(compile(t, prelude+source+"\nget(rows)"), w, treelang.Limits{}, false); difference != "" {
+			t.Errorf("%s\n%s", source, difference)
+		}
+	}
+}

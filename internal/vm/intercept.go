@@ -42,6 +42,10 @@ func (s *scout) intercept(t *Task, f *frame, in *Instr) (done bool, err error) {
 		return s.arithmetic(t, in, operands[0], operands[1])
 	case OpIndex, OpSlice, OpAttr, OpTuple, OpFinished, OpInput:
 		if s.vague(operands[0]) || s.hidden(operands[1:]...) {
+			if in.Op == OpAttr { // a bound method may be called by anything that is skipped
+				changes, _ := Mutator(operands[1].Str())
+				s.changer = s.changer || changes
+			}
 			t.deliver(s.derive(operands...))
 			return true, s.readMayRun(in.Op)
 		}
