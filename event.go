@@ -33,7 +33,17 @@ const (
 
 // String returns "started", "finished", "replayed" or "dropped".
 func (k EventKind) String() string {
-	return map[EventKind]string{CallStarted: "started", CallFinished: "finished", CallReplayed: "replayed", CallDropped: "dropped"}[k]
+	switch k {
+	case CallStarted:
+		return "started"
+	case CallFinished:
+		return "finished"
+	case CallReplayed:
+		return "replayed"
+	case CallDropped:
+		return "dropped"
+	}
+	return ""
 }
 
 // Stats are the figures of a run.

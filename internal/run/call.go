@@ -10,6 +10,7 @@ import (
 	"github.com/treelang/treelang/internal/rt"
 	"github.com/treelang/treelang/internal/vm"
 	"github.com/treelang/treelang/tool"
+	"github.com/treelang/treelang/value"
 )
 
 // A call is one use of a tool, through all its attempts.
@@ -217,7 +218,7 @@ func (r *run) consume(c *call) (vm.Value, error) {
 		r.release(c)
 	}
 	if !c.isHeld {
-		c.outcome.Value = tool.Outcome{}.Value // whoever keeps &c.Call must not keep the result with it
+		c.outcome.Value = value.Value{} // whoever keeps &c.Call must not keep the result with it
 	}
 	return v, err
 }

@@ -12,8 +12,7 @@ func (r *run) Admit(t *vm.Task, req *vm.Request) error {
 	if req.Tool.Rules == nil && !req.Tool.Guarded() {
 		return nil
 	}
-	s := r.stateOf(t)
-	c := r.newCall(s, t, req, r.keyOf(req)) // with its occurrence, so that a consent can be kept for it
+	c := r.newCall(r.stateOf(t), t, req, r.keyOf(req)) // with its occurrence, so that a consent can be kept for it
 	if err := r.check(c, req.Args); err != nil {
 		return err
 	}
